@@ -1,0 +1,38 @@
+#include "grammar/parser_base.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "PtxParser.h"
+
+namespace ptxopt::grammar {
+namespace {
+
+std::string describe(const Lexeme& token) {
+  switch (token.type) {
+    case Scanner::kEnd: return "end of file";
+    case PtxParser::UNCLOSED_COMMENT: return "comment that is never closed";
+    case PtxParser::STRAY:
+      if (token.text == "#") return "'#' (ptxas runs no C preprocessor, and neither does ptx-opt)";
+      if (token.text == "\"") return "string that is never closed";
+      if (token.text[0] < ' ' || token.text[0] > '~')
+        return fmt::format("byte {:#04x}", static_cast<uint8_t>(token.text[0]));
+      [[fallthrough]];
+    default: return fmt::format("'{}'", token.text.substr(0, 60));
+  }
+}
+
+}  // namespace
+
+void ParserBase::fail(std::optional<size_t> expected) {
+  std::string message = "unexpected " + describe(next());
+  if (expected && *expected != Scanner::kEnd) {
+    std::string name = getVocabulary().getDisplayName(*expected);
+    if (*expected == PtxParser::WORD) name = "a name";
+    if (*expected == PtxParser::INTEGER || *expected == PtxParser::DECIMAL_FLOAT) name = "a number";
+    if (*expected == PtxParser::SPACE) name = "a state space";
+    message += ", expected " + name;
+  }
+  throw SyntaxError(next().offset, message);
+}
+
+}  // namespace ptxopt::grammar

@@ -1,0 +1,26 @@
+// Which values ptxas might trace back to a float multiply that it is free to fuse with an add.
+#pragma once
+
+#include <vector>
+
+#include "ir/values.h"
+
+namespace ptxopt::ir {
+
+// ptxas fuses an unrounded mul with an unrounded add when it can see from one to the other, and that changes the
+// result's bits. It sees through some moves, packs and memory and not through others. So no rewrite may change the
+// way that such a product travels, except by adding or removing a plain mov.
+class Fusion {
+ public:
+  Fusion(const Function& function, const ControlFlow& flow, const Values& values);
+
+  [[nodiscard]] bool carriesProduct(ValueId id) const { return id != kNone && !carries_.empty() && carries_[id]; }
+  // Whether the statement reads or writes such a value.
+  [[nodiscard]] bool touchesProduct(Position position) const;
+
+ private:
+  const Values& values_;
+  std::vector<bool> carries_;
+};
+
+}  // namespace ptxopt::ir

@@ -1,0 +1,203 @@
+#include "ir/known_bits.h"
+
+#include <algorithm>
+
+namespace ptxopt::ir {
+namespace {
+
+__extension__ using Wide = unsigned __int128;
+
+// Holds for no number, so that merging it changes nothing. Values start here, which lets loops keep their facts.
+constexpr Known kUnreached{.zeros = ~uint64_t{0}, .ones = ~uint64_t{0}, .max = 0};
+// From this sweep on, a phi that still changes gives up.
+constexpr int kPatience = 3;
+
+Known either(const Known& a, const Known& b) {
+  return {.zeros = a.zeros & b.zeros, .ones = a.ones & b.ones, .max = std::max(a.max, b.max)};
+}
+
+// Cuts to a width, and lets the bits and the maximum sharpen each other.
+Known truncated(Known known, unsigned width) {
+  known.zeros |= ~lowMask(width);
+  known.ones &= lowMask(width);
+  known.max = std::min(known.max, ~known.zeros);
+  known.zeros |= ~lowMask(static_cast<unsigned>(std::bit_width(known.max)));
+  return known;
+}
+
+Known bounded(Wide max, unsigned trailingZeros) {
+  return {.zeros = lowMask(trailingZeros), .max = static_cast<uint64_t>(std::min<Wide>(max, ~uint64_t{0}))};
+}
+
+Known signExtended(Known known, unsigned from) {
+  if (from >= 64 || known.max <= lowMask(from - 1)) return known;
+  return {.zeros = known.zeros & lowMask(from), .ones = static_cast<uint64_t>(signExtend(known.ones, from))};
+}
+
+Known shiftedLeft(const Known& known, uint64_t count) {
+  if (count >= 64) return Known::exactly(0);
+  return {.zeros = (known.zeros << count) | lowMask(static_cast<unsigned>(count)),
+          .ones = known.ones << count,
+          .max = bounded(Wide{known.max} << count, 0).max};
+}
+
+Known shiftedRight(const Known& known, uint64_t count) {
+  if (count >= 64) return Known::exactly(0);
+  return {.zeros = ~(~known.zeros >> count), .ones = known.ones >> count, .max = known.max >> count};
+}
+
+Known inverted(const Known& known) { return {.zeros = known.ones, .ones = known.zeros}; }
+
+Known disjunction(const Known& a, const Known& b) {
+  return {.zeros = a.zeros & b.zeros, .ones = a.ones | b.ones, .max = bounded(Wide{a.max} + b.max, 0).max};
+}
+
+// A bit of the sum is known where both addends' are, and the least and the largest sum carry the same into it.
+Known sum(const Known& a, const Known& b, uint64_t leastCarry, uint64_t mostCarry) {
+  const uint64_t least = a.ones + b.ones + leastCarry;
+  const uint64_t most = ~a.zeros + ~b.zeros + mostCarry;
+  const uint64_t sameCarry = ~((least ^ a.ones ^ b.ones) ^ (most ^ a.zeros ^ b.zeros));
+  const uint64_t known = (a.zeros | a.ones) & (b.zeros | b.ones) & sameCarry;
+  return {.zeros = ~least & known, .ones = least & known, .max = bounded(Wide{a.max} + b.max + mostCarry, 0).max};
+}
+
+Known product(const Known& a, const Known& b) {
+  if (a.isConstant() && b.isConstant()) return Known::exactly(a.ones * b.ones);
+  return bounded(Wide{a.max} * b.max, std::min(64U, a.trailingZeros() + b.trailingZeros()));
+}
+
+}  // namespace
+
+KnownBits::KnownBits(const Function& function, const Values& values)
+    : function_(function), values_(values), known_(values.size(), kUnreached) {
+  std::vector<ValueId> phis;
+  for (ValueId id = 0; id < values.size(); ++id) {
+    known_[id] = compute(id);
+    if (values[id].kind == Value::Kind::Phi && values[id].useCount > 0) phis.push_back(id);
+  }
+  // Only a phi reads a later value, so all is settled once no phi changes.
+  for (int sweep = 1;; ++sweep) {
+    auto firstChanged = static_cast<ValueId>(values.size());
+    for (const ValueId phi : phis) {
+      const unsigned width = bitWidth(function.typeOf(values[phi].reg));
+      Known merged = either(known_[phi], compute(phi));
+      if (merged == known_[phi] && sweep < 4 * kPatience) continue;
+      if (sweep >= kPatience) merged = truncated(bounded(~uint64_t{0}, merged.trailingZeros()), width);
+      if (sweep >= 4 * kPatience) merged = Known::anything(width);
+      if (std::exchange(known_[phi], merged) != merged) firstChanged = std::min(firstChanged, phi);
+    }
+    if (firstChanged == values.size()) return;
+    for (ValueId id = firstChanged; id < values.size(); ++id) {
+      known_[id] = values[id].kind == Value::Kind::Phi ? either(known_[id], compute(id)) : compute(id);
+    }
+  }
+}
+
+Known KnownBits::operand(Position position, size_t index) const {
+  const Statement& statement = function_.body[position];
+  const Operand& operand = statement.operands[index];
+  if (operand.isImmediate()) return Known::exactly(operand.bits);
+  const unsigned width = operand.address ? 64 : bitWidth(statement.typeOf(operand));
+  if (!operand.isRegister() || operand.negated) return Known::anything(width);
+  return truncated(known_[values_.operand(position, index)], width);
+}
+
+Known KnownBits::compute(ValueId id) const {
+  const Value& value = values_[id];
+  if (value.kind == Value::Kind::Undefined) return {};
+  const unsigned width = bitWidth(function_.typeOf(value.reg));
+  if (width == 0 || width > 64) return {};
+  if (values_.isPinned(value.reg)) return Known::anything(width);
+  if (value.kind == Value::Kind::Phi) {
+    if (value.useCount == 0) return Known::anything(width);
+    Known merged = kUnreached;
+    for (const ValueId input : values_.incoming(id)) merged = either(merged, known_[input]);
+    return truncated(merged, width);
+  }
+  if (value.reg == kCarryFlag || function_.body[value.position].opaque) return Known::anything(width);
+  return truncated(value.previous == kNone ? result(value) : either(result(value), known_[value.previous]), width);
+}
+
+Known KnownBits::result(const Value& value) const {
+  const Statement& statement = function_.body[value.position];
+  const Mnemonic& mnemonic = *statement.mnemonic;
+  const unsigned width = bitWidth(mnemonic.type);
+  if (!isInteger(mnemonic.type) || width > 64 || mnemonic.has(Modifier::Sat)) return {};
+  const auto in = [&](size_t index) { return operand(value.position, index); };
+  // ld and cvt fill a wider register by the type's sign.
+  const auto extended = [&](const Known& known) {
+    return isSigned(mnemonic.type) ? signExtended(truncated(known, width), width) : truncated(known, width);
+  };
+  switch (mnemonic.opcode) {
+    case Opcode::Mov: return moved(value);
+    case Opcode::Ld:
+    case Opcode::Ldu: return extended({});
+    case Opcode::Cvt:
+      if (!isInteger(mnemonic.sourceType)) return {};
+      return extended(isSigned(mnemonic.sourceType) ? signExtended(in(1), bitWidth(mnemonic.sourceType)) : in(1));
+    case Opcode::Selp: return either(in(1), in(2));
+    case Opcode::Not: return inverted(in(1));
+    case Opcode::And:
+      return {
+          .zeros = in(1).zeros | in(2).zeros, .ones = in(1).ones & in(2).ones, .max = std::min(in(1).max, in(2).max)};
+    case Opcode::Or: return disjunction(in(1), in(2));
+    case Opcode::Xor:
+      return {.zeros = (in(1).zeros & in(2).zeros) | (in(1).ones & in(2).ones),
+              .ones = (in(1).zeros & in(2).ones) | (in(1).ones & in(2).zeros)};
+    case Opcode::Shl:
+      return in(2).isConstant() ? shiftedLeft(in(1), in(2).ones) : bounded(~uint64_t{0}, in(1).trailingZeros());
+    case Opcode::Shr:
+      if (isSigned(mnemonic.type) && in(1).max > lowMask(width - 1)) return {};
+      return in(2).isConstant() ? shiftedRight(in(1), in(2).ones) : bounded(in(1).max, 0);
+    case Opcode::Bfe:
+      if (isSigned(mnemonic.type) || in(3).max >= 64) return {};
+      return Known::anything(static_cast<unsigned>(in(3).max));
+    case Opcode::Popc:
+    case Opcode::Clz: return bounded(width, 0);
+    case Opcode::Cnot: return bounded(1, 0);
+    case Opcode::Min:
+      return isSigned(mnemonic.type) ? either(in(1), in(2)) : bounded(std::min(in(1).max, in(2).max), 0);
+    case Opcode::Max: return either(in(1), in(2));
+    default: return arithmetic(value.position);
+  }
+}
+
+Known KnownBits::moved(const Value& value) const {
+  const Statement& statement = function_.body[value.position];
+  const Operands& operands = statement.operands;
+  const size_t targets = statement.slot(0).size();
+  const unsigned partWidth = bitWidth(statement.typeOf(operands.back()));
+  Known whole = Known::exactly(0);
+  for (size_t index = targets; index < operands.size(); ++index) {
+    whole = disjunction(whole, shiftedLeft(operand(value.position, index), (index - targets) * partWidth));
+  }
+  return shiftedRight(whole, uint64_t{value.operand} * bitWidth(statement.typeOf(operands.front())));
+}
+
+Known KnownBits::arithmetic(Position position) const {
+  const Mnemonic& mnemonic = *function_.body[position].mnemonic;
+  const unsigned width = bitWidth(mnemonic.type);
+  const auto in = [&](size_t index) { return operand(position, index); };
+  const auto multiplied = [&] {
+    const auto factor = [&](size_t index) {
+      return isSigned(mnemonic.type) ? signExtended(in(index), width) : in(index);
+    };
+    if (mnemonic.has(Modifier::Wide)) return product(factor(1), factor(2));
+    if (!mnemonic.has(Modifier::Hi)) return product(in(1), in(2));
+    return isSigned(mnemonic.type) ? Known{} : bounded((Wide{in(1).max} * in(2).max) >> width, 0);
+  };
+  const uint64_t carry = mnemonic.readsCarry ? 1 : 0;
+  switch (mnemonic.opcode) {
+    case Opcode::Add:
+    case Opcode::Addc: return sum(in(1), in(2), 0, carry);
+    case Opcode::Sub: return sum(in(1), inverted(in(2)), 1, 1);
+    case Opcode::Neg: return sum(Known::exactly(0), inverted(in(1)), 1, 1);
+    case Opcode::Mul: return multiplied();
+    case Opcode::Mad:
+    case Opcode::Madc: return sum(multiplied(), in(3), 0, carry);
+    case Opcode::Rem: return isSigned(mnemonic.type) || in(2).ones == 0 ? Known{} : bounded(in(2).max - 1, 0);
+    default: return {};
+  }
+}
+
+}  // namespace ptxopt::ir

@@ -1,0 +1,44 @@
+// Bits that a value always has, and the largest unsigned number that it can be.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "ir/values.h"
+
+namespace ptxopt::ir {
+
+// Bits above the value's width count as known zeros.
+struct Known {
+  static Known anything(unsigned width) { return {.zeros = ~lowMask(width), .max = lowMask(width)}; }
+  static Known exactly(uint64_t bits) { return {.zeros = ~bits, .ones = bits, .max = bits}; }
+
+  [[nodiscard]] bool isConstant() const { return (zeros | ones) == ~uint64_t{0}; }
+  [[nodiscard]] unsigned trailingZeros() const { return static_cast<unsigned>(std::countr_one(zeros)); }
+  bool operator==(const Known&) const = default;
+
+  uint64_t zeros = 0;
+  uint64_t ones = 0;
+  uint64_t max = ~uint64_t{0};
+};
+
+class KnownBits {
+ public:
+  KnownBits(const Function& function, const Values& values);
+
+  [[nodiscard]] const Known& operator[](ValueId id) const { return known_[id]; }
+  // Of a register or immediate that the statement reads, cut to the type at which it is read.
+  [[nodiscard]] Known operand(Position position, size_t index) const;
+
+ private:
+  [[nodiscard]] Known compute(ValueId id) const;
+  [[nodiscard]] Known result(const Value& value) const;
+  [[nodiscard]] Known moved(const Value& value) const;
+  [[nodiscard]] Known arithmetic(Position position) const;
+
+  const Function& function_;
+  const Values& values_;
+  std::vector<Known> known_;
+};
+
+}  // namespace ptxopt::ir

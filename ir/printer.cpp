@@ -1,0 +1,243 @@
+#include "ir/printer.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "ir/names.h"
+
+namespace ptxopt::ir {
+namespace {
+
+// Copies the source forward, except where it is told to put something else.
+class Splicer {
+ public:
+  Splicer(const Module& module, uint32_t start, std::string& out) : source_(module.source), cursor_(start), out_(out) {
+    const size_t firstBreak = source_.find('\n');
+    if (firstBreak != std::string_view::npos && firstBreak > 0 && source_[firstBreak - 1] == '\r') newline_ = "\r\n";
+  }
+
+  void copyTo(uint32_t offset) {
+    if (offset > cursor_) out_ += source_.substr(cursor_, offset - cursor_);
+    cursor_ = std::max(cursor_, offset);
+  }
+
+  // The caller appends the replacement.
+  std::string& replace(Span span) {
+    copyTo(span.begin);
+    cursor_ = span.end;
+    return out_;
+  }
+
+  // Takes the whole line if nothing else stands on it.
+  void erase(Span span) {
+    replace(span);
+    const size_t before = out_.find_last_not_of(" \t");
+    const size_t after = source_.find_first_not_of(" \t", span.end);
+    if (before == std::string::npos || out_[before] != '\n' || !source_.substr(after).starts_with(newline_)) return;
+    out_.resize(before + 1);
+    cursor_ = static_cast<uint32_t>(after + newline_.size());
+  }
+
+  // The caller appends the new line's text, then calls endLine.
+  std::string& beginLine(bool indented) {
+    finishSourceLine();
+    if (out_.back() != '\n') out_ += newline_;
+    if (indented) out_ += '\t';
+    return out_;
+  }
+  void endLine() { out_ += newline_; }
+
+ private:
+  // Keeps a trailing comment with its statement.
+  void finishSourceLine() {
+    if (out_.back() == '\n') return;
+    const size_t next = source_.find_first_not_of(" \t\r", cursor_);
+    if (source_[next] != '\n' && !source_.substr(next).starts_with("//")) return;
+    const size_t end = source_.find_first_of("\r\n", next);
+    copyTo(static_cast<uint32_t>(end + (source_.substr(end).starts_with("\r\n") ? 2 : 1)));
+  }
+
+  std::string_view source_;
+  std::string_view newline_ = "\n";
+  uint32_t cursor_;
+  std::string& out_;
+};
+
+void printAlignment(Splicer& splicer, const Variable& variable) {
+  if (!variable.realigned) return;
+  const std::string number = std::to_string(variable.alignment);
+  splicer.replace(variable.alignmentSource) += variable.alignmentSource.empty() ? " .align " + number + " " : number;
+}
+
+void appendImmediate(std::string& out, uint64_t bits, Type type) {
+  const int64_t asSigned = signExtend(bits, std::max(bitWidth(type), 2U));
+  if (type == Type::F32) {
+    fmt::format_to(std::back_inserter(out), "0f{:08X}", bits);
+  } else if (type == Type::F64) {
+    fmt::format_to(std::back_inserter(out), "0d{:016X}", bits);
+  } else if (bits < 4096 || (isSigned(type) && asSigned < 0 && asSigned > -4096)) {
+    out += fmt::format_int(isSigned(type) ? asSigned : static_cast<int64_t>(bits)).c_str();
+  } else {
+    fmt::format_to(std::back_inserter(out), "{:#x}", bits);
+  }
+}
+
+class FunctionPrinter {
+ public:
+  FunctionPrinter(const Module& module, const Function& function, Splicer& splicer)
+      : source_(module.source),
+        function_(function),
+        names_(module, function),
+        splicer_(splicer),
+        erased_(function.erased) {
+    std::ranges::sort(erased_, std::greater{}, &Span::begin);
+  }
+
+  void print() {
+    splicer_.copyTo(function_.bodySource.begin + 1);
+    for (const std::string& declaration : names_.declarations()) {
+      splicer_.beginLine(true) += declaration;
+      splicer_.endLine();
+    }
+    for (const Statement& statement : function_.body) printStatement(statement);
+    eraseUpTo(function_.bodySource.end);
+  }
+
+ private:
+  void eraseUpTo(uint32_t offset) {
+    for (; !erased_.empty() && erased_.back().begin < offset; erased_.pop_back()) splicer_.erase(erased_.back());
+  }
+
+  void printStatement(const Statement& statement) {
+    if (statement.source.empty()) {
+      append(splicer_.beginLine(statement.isInstruction()), statement);
+      splicer_.endLine();
+      return;
+    }
+    eraseUpTo(statement.source.begin);
+    if (statement.kind == Statement::Kind::Declaration) {
+      patchDeclaration(statement);
+    } else if (statement.opaque) {
+      patchNames(statement);
+    } else if (statement.edited || mentionsRenamed(statement)) {
+      append(splicer_.replace(statement.source), statement);
+    }
+    splicer_.copyTo(statement.source.end);
+  }
+
+  [[nodiscard]] bool mentionsRenamed(const Statement& statement) const {
+    return (statement.isGuarded() && names_.isRenamed(statement.guard)) ||
+           std::ranges::any_of(statement.operands, [&](const Operand& operand) {
+             return operand.isRegister() && names_.isRenamed(operand.id);
+           });
+  }
+
+  void patchName(RegisterId id, size_t offset) {
+    if (!names_.isRenamed(id)) return;
+    const size_t end = source_.find_first_of(" \t\r\n\f,;.+-|/)]}", offset);
+    names_.appendRegister(splicer_.replace({static_cast<uint32_t>(offset), static_cast<uint32_t>(end)}), id);
+  }
+
+  // The reader lists an opaque instruction's guard among its operands, so that its place is known too.
+  void patchNames(const Statement& statement) {
+    for (const Operand& operand : statement.operands) {
+      if (operand.isRegister()) patchName(operand.id, operand.bits);
+    }
+  }
+
+  void patchDeclaration(const Statement& statement) {
+    const auto variable = std::ranges::lower_bound(function_.variables, statement.source.begin, {},
+                                                   [](const Variable* at) { return at->declaration.begin; });
+    if (variable != function_.variables.end() && (*variable)->declaration.begin == statement.source.begin) {
+      printAlignment(splicer_, **variable);
+    }
+    const auto declared = std::ranges::equal_range(function_.declarations, statement.source.begin, {},
+                                                   [](const RegisterDeclaration& at) { return at.statement.begin; });
+    if (std::ranges::none_of(declared, &RegisterDeclaration::removed)) return;
+    std::string& out = splicer_.replace({declared.front().declarator.begin, declared.back().declarator.end});
+    std::string_view separator;
+    for (const RegisterDeclaration& declaration : declared) {
+      if (!declaration.removed) out.append(std::exchange(separator, ", ")).append(declaration.declarator.in(source_));
+    }
+  }
+
+  void append(std::string& out, const Statement& statement) const {
+    if (statement.kind == Statement::Kind::Label) {
+      names_.appendSymbol(out, statement.operands[0].id);
+      out += ':';
+      return;
+    }
+    if (statement.isGuarded()) {
+      out += statement.guardNegated ? "@!" : "@";
+      names_.appendRegister(out, statement.guard);
+      out += ' ';
+    }
+    out += statement.mnemonic->text;
+    const Operands& operands = statement.operands;
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const Operand& operand = operands[index];
+      const bool opensSlot = index == 0 || operands[index - 1].slot != operand.slot;
+      const bool closesSlot = index + 1 == operands.size() || operands[index + 1].slot != operand.slot;
+      const std::string_view separator = opensSlot || operand.braced ? ", " : "|";
+      out += index == 0 ? " " : separator;
+      if (operand.braced && opensSlot) out += '{';
+      append(out, operand, statement.typeOf(operand));
+      if (operand.braced && closesSlot) out += '}';
+    }
+    out += ';';
+  }
+
+  void append(std::string& out, const Operand& operand, Type type) const {
+    if (operand.address) out += '[';
+    if (operand.negated) out += '!';
+    switch (operand.kind) {
+      case Operand::Kind::Sink: out += '_'; break;
+      case Operand::Kind::Register: names_.appendRegister(out, operand.id); break;
+      case Operand::Kind::Symbol: names_.appendSymbol(out, operand.id); break;
+      case Operand::Kind::Immediate: appendImmediate(out, operand.bits, type); break;
+    }
+    // ptxas takes [a+-4] and refuses [a-4].
+    if (!operand.isImmediate() && operand.offset() != 0)
+      out.append("+").append(fmt::format_int(operand.offset()).c_str());
+    if (operand.address) out += ']';
+  }
+
+  std::string_view source_;
+  const Function& function_;
+  Names names_;
+  Splicer& splicer_;
+  std::vector<Span> erased_;  // The next one is last.
+};
+
+}  // namespace
+
+std::string print(const Module& module) {
+  std::string out;
+  out.reserve(module.source.size());
+  Splicer splicer(module, 0, out);
+  auto global = module.globals.begin();
+  const auto printGlobalsUpTo = [&](size_t offset) {
+    for (; global != module.globals.end() && (*global)->declaration.begin < offset; ++global) {
+      printAlignment(splicer, **global);
+    }
+  };
+  for (const Function& function : module.functions) {
+    printGlobalsUpTo(function.source.begin);
+    if (function.changed) FunctionPrinter(module, function, splicer).print();
+  }
+  printGlobalsUpTo(module.source.size());
+  splicer.copyTo(static_cast<uint32_t>(module.source.size()));
+  return out;
+}
+
+std::string print(const Module& module, const Function& function) {
+  std::string out;
+  Splicer splicer(module, function.source.begin, out);
+  if (function.changed) FunctionPrinter(module, function, splicer).print();
+  splicer.copyTo(function.source.end);
+  return out;
+}
+
+}  // namespace ptxopt::ir

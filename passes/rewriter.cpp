@@ -1,0 +1,120 @@
+#include "passes/rewriter.h"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+namespace ptxopt::passes {
+
+using ir::Operand;
+using ir::Position;
+using ir::Statement;
+
+Operand Rewriter::use(ir::ValueId value, Position position) {
+  const ir::Values& values = analyses_.values();
+  const ir::Value& source = values[value];
+  if (source.kind == ir::Value::Kind::Undefined) throw std::logic_error("a rewrite uses an undefined value");
+  const ir::Type type = function_.typeOf(source.reg);
+  const ir::Type untyped = ir::untypedOfWidth(ir::bitWidth(type));
+  // There is no mov for 8-bit registers.
+  const bool fitsAnywhere = type == untyped || ir::bitWidth(type) == 8;
+  if (fitsAnywhere && values.isAvailable(value, position)) return Operand::reg(source.reg);
+
+  const auto [copy, isNew] = copies_.try_emplace(value);
+  if (isNew) {
+    copy->second = temporary(ir::bitWidth(type));
+    const std::string mov = ir::bitWidth(type) == 8 ? "cvt.u8.u8" : "mov." + std::string(ir::nameOf(untyped));
+    // A phi's position is that of its block's label, and a pinned value's that of its reader.
+    const bool isBefore = source.kind == ir::Value::Kind::Pinned;
+    insert(source.position + (isBefore ? 0 : 1), Place::Copy, make(mov, {copy->second, Operand::reg(source.reg)}));
+  }
+  return copy->second;
+}
+
+Operand Rewriter::use(Position reader, size_t operand, Position position) {
+  const Operand& source = function_.body[reader].operands[operand];
+  const ir::ValueId value = analyses_.values().operand(reader, operand);
+  // Whatever an unwritten register holds is as good anywhere else.
+  Operand result = source.isRegister() && value != ir::Values::kUndefined ? use(value, position) : source;
+  result.address = source.address;
+  result.negated = source.negated;
+  result.bits = source.bits;
+  return result;
+}
+
+void Rewriter::insertBefore(Position position, Statement statement) {
+  insert(position, Place::Before, std::move(statement));
+}
+
+void Rewriter::insertAfter(Position position, Statement statement) {
+  insert(position + 1, Place::AfterPrevious, std::move(statement));
+}
+
+void Rewriter::insert(Position position, Place place, Statement statement) {
+  const std::vector<Statement>& body = function_.body;
+  const auto kindAt = [&](Position at) { return at < body.size() ? body[at].kind : Statement::Kind::Instruction; };
+  if (statement.isInstruction() && position > 0) {
+    // `.pragma "nounroll"` has to come before the first instruction of its loop.
+    Position before = position - 1;
+    while (before > 0 && kindAt(before) == Statement::Kind::Location) --before;
+    Position next = position;
+    while (kindAt(next) == Statement::Kind::Location) ++next;
+    if (kindAt(before) == Statement::Kind::Label && kindAt(next) == Statement::Kind::Pragma) position = next + 1;
+  }
+  statement.source = {};
+  statement.edited = true;
+  // A closing brace is still inside its scope, and an opening one is outside.
+  statement.scope = position < body.size() ? body[position].scope : 0;
+  edits_.push_back({.position = position, .place = place, .statement = std::move(statement)});
+}
+
+void Rewriter::replace(Position position, Statement statement) {
+  markEdited(position);
+  statement.source = function_.body[position].source;
+  statement.scope = function_.body[position].scope;
+  statement.edited = true;
+  edits_.push_back({.position = position, .place = Place::Instead, .statement = std::move(statement)});
+}
+
+void Rewriter::erase(Position position) {
+  markEdited(position);
+  edits_.push_back({.position = position, .place = Place::Erased});
+}
+
+void Rewriter::markEdited(Position position) {
+  if (isEdited(position)) throw std::logic_error("a statement is rewritten twice");
+  edited_.resize(function_.body.size());
+  edited_[position] = true;
+}
+
+bool Rewriter::commit() {
+  function_.changed |= changed_ || !edits_.empty();
+  if (edits_.empty()) return changed_;
+
+  std::vector<uint32_t> order(edits_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](uint32_t index) { return std::pair(edits_[index].position, edits_[index].place); });
+
+  std::vector<Statement>& old = function_.body;
+  std::vector<Statement> body;
+  body.reserve(old.size() + static_cast<size_t>(std::ranges::count_if(
+                                edits_, [](const Edit& edit) { return edit.place < Place::Instead; })));
+  Position next = 0;
+  for (const uint32_t index : order) {
+    Edit& edit = edits_[index];
+    for (; next < edit.position; ++next) body.push_back(std::move(old[next]));
+    if (edit.place == Place::Erased) {
+      if (!old[next].source.empty()) function_.erased.push_back(old[next].source);
+    } else {
+      body.push_back(std::move(edit.statement));
+    }
+    if (edit.place >= Place::Instead) ++next;
+  }
+  for (; next < old.size(); ++next) body.push_back(std::move(old[next]));
+  old = std::move(body);
+  edits_.clear();
+  return true;
+}
+
+}  // namespace ptxopt::passes

@@ -1,0 +1,65 @@
+// Collects a pass's edits and makes them all at once, so that positions and values hold while the pass runs.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <vector>
+
+#include "ir/analyses.h"
+
+namespace ptxopt::passes {
+
+class Rewriter {
+ public:
+  Rewriter(ir::Module& module, ir::Function& function, ir::Analyses& analyses)
+      : module_(module), function_(function), analyses_(analyses) {}
+
+  // make("add.cc.u32", {d, a, b})
+  [[nodiscard]] ir::Statement make(std::string_view mnemonic, std::initializer_list<ir::Slot> slots) const {
+    return ir::Statement::instruction(module_.mnemonics[mnemonic], slots);
+  }
+  // A new untyped register, or a predicate for a width of 1.
+  ir::Operand temporary(unsigned width) { return ir::Operand::reg(function_.addRegister(ir::untypedOfWidth(width))); }
+
+  // An untyped register that holds the value just before `position`, which its definition must dominate. If the
+  // value's own register is typed or will have been overwritten, this is a copy made right after the definition.
+  // That definition has to stay, or be replaced by one of the same value.
+  ir::Operand use(ir::ValueId value, ir::Position position);
+  // The same for whatever the statement at `reader` reads as one of its operands. An immediate stays as it is.
+  ir::Operand use(ir::Position reader, size_t operand, ir::Position position);
+
+  // Statements inserted at one place keep the order of the calls. Nothing can be inserted between a label and the
+  // .pragma after it: it goes after the .pragma.
+  void insertBefore(ir::Position position, ir::Statement statement);
+  void insertAfter(ir::Position position, ir::Statement statement);
+  void replace(ir::Position position, ir::Statement statement);
+  void erase(ir::Position position);
+  // Whether the statement is to be replaced or erased.
+  [[nodiscard]] bool isEdited(ir::Position position) const { return !edited_.empty() && edited_[position]; }
+  // For a change that was made outside the statements, or to them directly.
+  void markChanged() { changed_ = true; }
+
+  // Returns whether the function changed.
+  bool commit();
+
+ private:
+  // The order of edits at one position.
+  enum class Place : uint8_t { Copy, AfterPrevious, Before, Instead, Erased };
+  struct Edit {
+    ir::Position position;
+    Place place;
+    ir::Statement statement;
+  };
+
+  void markEdited(ir::Position position);
+  void insert(ir::Position position, Place place, ir::Statement statement);
+
+  ir::Module& module_;
+  ir::Function& function_;
+  ir::Analyses& analyses_;
+  std::vector<Edit> edits_;
+  std::vector<bool> edited_;
+  boost::unordered_flat_map<ir::ValueId, ir::Operand> copies_;
+  bool changed_ = false;
+};
+
+}  // namespace ptxopt::passes
