@@ -8,7 +8,12 @@ namespace ptxopt::driver {
 
 std::span<const PassInfo> allPasses() {
   static constexpr auto kPasses = std::to_array<PassInfo>({
+      {.name = "halves", .summary = "spell splits and packs of 64-bit values as one mov", .run = passes::mergeHalves},
+      {.name = "copies", .summary = "read the original in place of a copy", .run = passes::propagateCopies},
       {.name = "dead-code", .summary = "delete instructions whose results are not used", .run = passes::removeDeadCode},
+      {.name = "declarations",
+       .summary = "delete unused register declarations and empty scopes",
+       .run = passes::removeUnusedDeclarations},
   });
   return kPasses;
 }

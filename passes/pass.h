@@ -36,6 +36,17 @@ struct PassContext {
   // Says what was rewritten at a statement, or what nearly was and why not.
   void remark(bool applied, ir::Position position, std::string message) const;
 
+  [[nodiscard]] bool isReachable(ir::Position position) const {
+    return analyses.flow()[analyses.flow().blockOf(position)].isReachable();
+  }
+  [[nodiscard]] Term term(ir::Position position, size_t operand) const {
+    return {function, analyses.values(), position, operand};
+  }
+  // Whether the statement is not yet edited, and a new spelling of it cannot change what ptxas fuses.
+  [[nodiscard]] bool canRewrite(ir::Position position) const {
+    return !rewriter.isEdited(position) && !analyses.fusion().touchesProduct(position);
+  }
+
   ir::Module& module;  // Other threads work on its other functions.
   ir::Function& function;
   const PassOptions& options;

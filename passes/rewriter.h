@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/analyses.h"
+#include "passes/term.h"
 
 namespace ptxopt::passes {
 
@@ -26,6 +27,7 @@ class Rewriter {
   ir::Operand use(ir::ValueId value, ir::Position position);
   // The same for whatever the statement at `reader` reads as one of its operands. An immediate stays as it is.
   ir::Operand use(ir::Position reader, size_t operand, ir::Position position);
+  ir::Operand use(const Term& term, ir::Position position) { return use(term.reader(), term.operandIndex(), position); }
 
   // Statements inserted at one place keep the order of the calls. Nothing can be inserted between a label and the
   // .pragma after it: it goes after the .pragma.

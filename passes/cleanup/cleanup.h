@@ -5,6 +5,9 @@
 
 namespace ptxopt::passes {
 
+void propagateCopies(PassContext& context);
+void mergeHalves(PassContext& context);
 void removeDeadCode(PassContext& context);
+void removeUnusedDeclarations(PassContext& context);
 
 }  // namespace ptxopt::passes

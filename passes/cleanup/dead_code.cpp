@@ -10,14 +10,20 @@ namespace {
 using ir::Position;
 using ir::Statement;
 
+bool fetchesResult(const ir::Function& function, const Statement& load) {
+  const ir::Operand& address = load.operands.back();
+  if (load.mnemonic->space != ir::Space::Param || !address.isSymbol()) return false;
+  const ir::Variable* variable = function.symbols[address.id].variable;
+  return variable == nullptr || variable->declaration.begin > function.bodySource.begin;
+}
+
 bool hasEffect(const PassContext& context, Position position) {
   const ir::Function& function = context.function;
   const Statement& statement = function.body[position];
   if (statement.effect() == ir::Effect::Load) {
     // A .pragma may describe the load after it, and the result of a call has to be fetched.
     const bool isDescribed = position > 0 && function.body[position - 1].kind == Statement::Kind::Pragma;
-    const bool isResult = statement.mnemonic->space == ir::Space::Param && statement.scope != 0;
-    if (isDescribed || isResult) return true;
+    if (isDescribed || fetchesResult(function, statement)) return true;
   } else if (statement.effect() != ir::Effect::Pure) {
     return true;
   }

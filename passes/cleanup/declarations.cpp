@@ -1,0 +1,79 @@
+// Removes the declarations of registers that no statement mentions, and the braces of scopes that declare nothing.
+#include <algorithm>
+
+#include "ir/names.h"
+#include "passes/cleanup/cleanup.h"
+
+namespace ptxopt::passes {
+namespace {
+
+using ir::Position;
+using ir::Statement;
+
+std::vector<bool> findUsedDeclarations(const ir::Module& module, ir::Function& function) {
+  // A register that the printer gives a new name has no use for its old one. Marking its statements as edited keeps
+  // it renamed whatever happens to the statement that caused it.
+  const std::optional<ir::Names> names =
+      function.changed ? std::optional<ir::Names>(std::in_place, module, function) : std::nullopt;
+  std::vector<bool> isUsed(function.declarations.size());
+  for (Statement& statement : function.body) {
+    const auto mention = [&](ir::RegisterId id) {
+      uint32_t& declaration = function.registers[id].declaration;
+      if (names && names->isRenamed(id)) {
+        declaration = ir::kNone;
+        statement.edited = true;
+      }
+      if (declaration != ir::kNone) isUsed[declaration] = true;
+    };
+    if (statement.isGuarded()) mention(statement.guard);
+    for (const ir::Operand& operand : statement.operands) {
+      if (operand.isRegister()) mention(operand.id);
+    }
+  }
+  return isUsed;
+}
+
+// Returns whether the whole statement went.
+bool pruneDeclaration(PassContext& context, Position position, const std::vector<bool>& isUsed) {
+  std::vector<ir::RegisterDeclaration>& all = context.function.declarations;
+  const auto declared = std::ranges::equal_range(all, context.function.body[position].source.begin, {},
+                                                 [](const ir::RegisterDeclaration& at) { return at.statement.begin; });
+  for (ir::RegisterDeclaration& declaration : declared) {
+    if (declaration.removed || isUsed[static_cast<size_t>(&declaration - all.data())]) continue;
+    declaration.removed = true;
+    context.rewriter.markChanged();
+    context.count("declarations.registers");
+  }
+  if (declared.empty() || !std::ranges::all_of(declared, &ir::RegisterDeclaration::removed)) return false;
+  context.rewriter.erase(position);
+  return true;
+}
+
+}  // namespace
+
+void removeUnusedDeclarations(PassContext& context) {
+  const std::vector<Statement>& body = context.function.body;
+  const std::vector<bool> isUsed = findUsedDeclarations(context.module, context.function);
+  std::vector<Position> opened{ir::kNone};  // For each open scope, its brace if that can go.
+  for (Position position = 0; position < body.size(); ++position) {
+    switch (body[position].kind) {
+      case Statement::Kind::Instruction:
+      case Statement::Kind::Location: break;
+      case Statement::Kind::OpenScope: opened.push_back(position); break;
+      case Statement::Kind::CloseScope:
+        if (opened.back() != ir::kNone) {
+          context.rewriter.erase(opened.back());
+          context.rewriter.erase(position);
+          context.count("declarations.scopes");
+        }
+        opened.pop_back();
+        break;
+      case Statement::Kind::Declaration:
+        if (pruneDeclaration(context, position, isUsed)) break;
+        [[fallthrough]];
+      default: opened.back() = ir::kNone;
+    }
+  }
+}
+
+}  // namespace ptxopt::passes

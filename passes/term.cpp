@@ -1,0 +1,86 @@
+#include "passes/term.h"
+
+#include <algorithm>
+
+namespace ptxopt::passes {
+namespace {
+
+// Copy propagation shortens longer chains. The limit keeps a pass linear when it runs without that.
+constexpr int kLongestCopyChain = 8;
+
+// Few instructions can name a variable or a special register, and the flag and %clock depend on the place.
+bool canBeMatched(const ir::Function& function, const ir::Statement& statement) {
+  if (statement.mnemonic->writesCarry || statement.mnemonic->readsCarry) return false;
+  return std::ranges::all_of(statement.operands, [&](const ir::Operand& operand) {
+    if (!operand.isSymbol() || operand.address) return true;
+    const bool takesAddress = isPlainMove(statement) || statement.is(ir::Opcode::Cvta);
+    return takesAddress && function.symbols[operand.id].kind == ir::Symbol::Kind::Variable;
+  });
+}
+
+}  // namespace
+
+bool isPlainMove(const ir::Statement& statement) {
+  return statement.is(ir::Opcode::Mov) && statement.operands.size() == 2;
+}
+
+Term::Term(const ir::Function& function, const ir::Values& values, ir::Position position, size_t operand)
+    : function_(&function),
+      values_(&values),
+      value_(values.operand(position, operand)),
+      reader_(position),
+      operand_(static_cast<uint16_t>(operand)) {
+  for (int copies = 0; value_ != ir::kNone; ++copies) {
+    hasOneUse_ = hasOneUse_ && values[value_].useCount == 1;
+    // `!p` is not what its definition computes.
+    const ir::Statement* definition = this->operand().negated ? nullptr : values.definition(value_);
+    if (definition == nullptr || !canBeMatched(function, *definition)) return;
+    if (!isPlainMove(*definition) || copies == kLongestCopyChain || definition->operands[1].isSymbol() ||
+        (definition->operands[1].isRegister() && values.isPinned(definition->operands[1].id))) {
+      definition_ = definition;
+      return;
+    }
+    reader_ = values[value_].position;
+    operand_ = 1;
+    value_ = values.operand(reader_, 1);
+  }
+}
+
+std::optional<uint64_t> Term::constant() const {
+  return operand().isImmediate() ? std::optional(operand().bits) : std::nullopt;
+}
+
+unsigned Term::width() const {
+  return ir::bitWidth(operand().isRegister() ? function_->typeOf(operand().id)
+                                             : function_->body[reader_].typeOf(operand()));
+}
+
+bool Term::operator==(const Term& other) const {
+  if (value_ == ir::kNone) return constant() && constant() == other.constant();
+  return value_ == other.value_ && value_ != ir::Values::kUndefined && operand().negated == other.operand().negated;
+}
+
+bool Term::isInteger(ir::Opcode wanted) const {
+  return is(wanted) && ir::isInteger(definition_->type()) && !definition_->has(ir::Modifier::Sat);
+}
+
+Term Term::operator[](size_t source) const {
+  size_t first = 1;
+  while (definition_->operands[first].written) ++first;
+  return {*function_, *values_, position(), first + source};
+}
+
+std::array<std::pair<Term, Term>, 2> Term::eitherOrder() const {
+  const Term first = (*this)[0];
+  const Term second = (*this)[1];
+  return {{{first, second}, {second, first}}};
+}
+
+std::optional<Term> Term::sourceBeside(uint64_t constant) const {
+  for (const auto& [source, other] : eitherOrder()) {
+    if (other.constant() == constant) return source;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ptxopt::passes

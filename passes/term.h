@@ -1,0 +1,64 @@
+// What an operand holds, seen through copies. Rules match on terms, so that none depends on register names.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "ir/values.h"
+
+namespace ptxopt::passes {
+
+// Whether the statement is `mov d, s` with no braces.
+bool isPlainMove(const ir::Statement& statement);
+
+class Term {
+ public:
+  // The operand at an index of a reachable instruction. For one that is written, the value that it gets.
+  Term(const ir::Function& function, const ir::Values& values, ir::Position position, size_t operand);
+
+  // kNone for an immediate or a symbol.
+  [[nodiscard]] ir::ValueId value() const { return value_; }
+  [[nodiscard]] std::optional<uint64_t> constant() const;
+  // Of the register or immediate, which ld, st and cvt may use only a part of.
+  [[nodiscard]] unsigned width() const;
+  [[nodiscard]] bool hasOneUse() const { return hasOneUse_; }
+  bool operator==(const Term& other) const;
+
+  // The instruction that alone decides the value and touches neither the flag nor a special register, or null.
+  [[nodiscard]] const ir::Statement* definition() const { return definition_; }
+  [[nodiscard]] ir::Opcode opcode() const {
+    return definition_ == nullptr ? ir::Opcode::Unknown : definition_->opcode();
+  }
+  [[nodiscard]] bool is(ir::Opcode wanted) const { return opcode() == wanted; }
+  [[nodiscard]] bool is(ir::Opcode wanted, ir::Type type) const { return is(wanted) && definition_->type() == type; }
+  // An integer instruction that does not saturate.
+  [[nodiscard]] bool isInteger(ir::Opcode wanted) const;
+
+  // These need a definition.
+  [[nodiscard]] const ir::Mnemonic& mnemonic() const { return *definition_->mnemonic; }
+  [[nodiscard]] ir::Position position() const { return (*values_)[value_].position; }
+  // Which of the definition's results this is.
+  [[nodiscard]] size_t resultIndex() const { return (*values_)[value_].operand; }
+  // The definition's sources, counted from 0.
+  [[nodiscard]] Term operator[](size_t source) const;
+  // The first two sources, in both orders.
+  [[nodiscard]] std::array<std::pair<Term, Term>, 2> eitherOrder() const;
+  // If one of the first two sources is that constant, the other.
+  [[nodiscard]] std::optional<Term> sourceBeside(uint64_t constant) const;
+
+  // The last operand on the way through the copies.
+  [[nodiscard]] ir::Position reader() const { return reader_; }
+  [[nodiscard]] size_t operandIndex() const { return operand_; }
+  [[nodiscard]] const ir::Operand& operand() const { return function_->body[reader_].operands[operand_]; }
+
+ private:
+  const ir::Function* function_;
+  const ir::Values* values_;
+  const ir::Statement* definition_ = nullptr;
+  ir::ValueId value_;
+  ir::Position reader_;
+  uint16_t operand_;
+  bool hasOneUse_ = true;
+};
+
+}  // namespace ptxopt::passes
