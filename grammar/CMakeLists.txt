@@ -27,3 +27,7 @@ target_link_libraries(ptxopt_grammar PUBLIC ptxopt_ir PRIVATE antlr4_runtime)
 # ParserBase hides ANTLR's virtual functions on purpose.
 target_compile_options(ptxopt_grammar PRIVATE -Wno-overloaded-virtual)
 set_source_files_properties(${generated}/PtxParser.cpp PROPERTIES COMPILE_OPTIONS -w)
+
+# What clang-tidy needs before it can read the sources.
+add_custom_target(ptxopt_generated)
+add_dependencies(ptxopt_generated ptxopt_lexer)
