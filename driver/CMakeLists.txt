@@ -10,3 +10,5 @@ target_compile_definitions(ptxopt_driver PRIVATE PTX_OPT_VERSION="${PROJECT_VERS
 
 add_executable(ptx-opt programs/ptx_opt.cpp)
 target_link_libraries(ptx-opt PRIVATE ptxopt_driver)
+
+add_subdirectory(equivalence)

@@ -1,0 +1,24 @@
+find_package(doctest REQUIRED)
+
+# What the tests, the benchmarks and the fuzzers share.
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_layer(tests ${sources})
+target_link_libraries(ptxopt_tests PUBLIC ptxopt_equivalence ${CMAKE_DL_LIBS})
+target_compile_definitions(ptxopt_tests PRIVATE
+  PTX_OPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PTX_OPT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# Each NAME_test.cpp is one test for ctest.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+add_executable(ptx-opt-tests main.cpp ${suites})
+target_link_libraries(ptx-opt-tests PRIVATE ptxopt_tests doctest::doctest)
+target_compile_definitions(ptx-opt-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(ptx-opt-tests PRIVATE -O1)
+target_precompile_headers(ptx-opt-tests PRIVATE
+  <algorithm> <filesystem> <functional> <map> <ranges> <string> <vector> <doctest/doctest.h> <spdlog/fmt/fmt.h>
+  <boost/container/small_vector.hpp> <boost/unordered/unordered_flat_map.hpp>)
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(ptx-opt-tests ptx-opt ptx-equiv)
+foreach(suite IN LISTS suites)
+  string(REPLACE _test.cpp "" name ${suite})
+  add_test(NAME ${name} COMMAND ptx-opt-tests --source-file=*tests/${suite})
+endforeach()

@@ -1,0 +1,29 @@
+// What must hold of every rewrite. Each check returns what is wrong, or an empty string.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/optimize.h"
+#include "driver/ptxas.h"
+
+namespace ptxopt::tests {
+
+// ptxas for sm_90, or for the module's target where sm_90 cannot run that. Modules that need a linker are only
+// compiled.
+driver::Ptxas ptxasFor(const std::string& ptx);
+
+// Runs every function of both on invented inputs.
+std::string behaviourChange(const std::string& before, const std::string& after,
+                            const passes::PassOptions& options = {}, unsigned inputs = 1000);
+
+// ptxas must fuse as many float products into sums as before, which no interpreter can see.
+std::string fusionChange(const std::vector<driver::SassFunction>& before,
+                         const std::vector<driver::SassFunction>& after);
+
+// The output must be a fixed point, reached within the limit on rounds.
+std::string secondRunChange(const driver::Result& result, const driver::Options& options);
+
+size_t totalSize(const std::vector<driver::SassFunction>& functions);
+
+}  // namespace ptxopt::tests
