@@ -16,9 +16,9 @@ LINKAGE : '.visible' | '.extern' | '.weak' | '.common';
 SPACE : '.reg' | '.sreg' | '.global' | '.shared' | '.local' | '.const' | '.param' | '.tex';
 DOT_WORD : '.' [a-zA-Z_$] WordPart;
 
+INTEGER : ([0-9]+ | '0' [xX] Hex+ | '0' [bB] [01]+) 'U'? | 'WARP_SZ';
 // An opcode with all its modifiers is one token, which keeps the parser LL(1).
 WORD : ([a-zA-Z_] | [$%] NameChar) NameChar* ('.' NameChar WordPart)*;
-INTEGER : ([0-9]+ | '0' [xX] Hex+ | '0' [bB] [01]+) 'U'?;
 HEX_FLOAT : '0' [fF] Hex8 | '0' [dD] Hex8 Hex8;
 DECIMAL_FLOAT : ([0-9]+ '.' [0-9]* | '.' [0-9]+) Exponent? | [0-9]+ Exponent;
 // A modifier such as the one in `tex .2d`, set apart by white space.

@@ -11,13 +11,15 @@ options {
 #include "grammar/parser_base.h"
 }
 
-module : version item* {modules().endFunction();} EOF;
+module : version item* {modules().endModule(last(), next());} EOF;
 
 version : VERSION DECIMAL_FLOAT {modules().version(last());};
 
+target : TARGET WORD {modules().target(last());} (COMMA WORD {modules().target(last());})*;
+
 item
   : version
-  | TARGET WORD {modules().target(last());} (COMMA WORD {modules().target(last());})*
+  | target
   | ADDRESS_SIZE INTEGER {modules().addressSize(last());}
   | file
   | location
@@ -52,7 +54,7 @@ parameter : {variables().begin(next());} variableType declarator {variables().en
 variableList : variableType declarator (COMMA declarator)* SEMICOLON {variables().end(last());};
 
 variableType
-  : (alignment)? SPACE {variables().space(last());} (OPEN_BRACKET INTEGER CLOSE_BRACKET)?
+  : (alignment | attribute)* SPACE {variables().space(last());} (OPEN_BRACKET INTEGER CLOSE_BRACKET)?
     (DOT_WORD {variables().qualifier(last());} | SPACE {variables().pointeeSpace(last());} | alignment | attribute)*
   ;
 
@@ -84,13 +86,14 @@ statement
     | {variables().begin(next());} (LINKAGE {variables().linkage(last());})* variableList
       {statements().end(Kind::Declaration, last());}
     | (location | file) {statements().end(Kind::Location, last());}
+    | target {statements().end(Kind::Directive, last());}
     | pragma {statements().end(Kind::Pragma, last());}
     | DOT_WORD {statements().directive(last());} ~SEMICOLON* SEMICOLON {statements().end(Kind::Directive, last());}
     )
   ;
 
 instruction
-  : ((DOT_WORD | DOT_NUMBER_WORD | SPACE) {statements().modifier(last());})*
+  : ((DOT_WORD | DOT_NUMBER_WORD | SPACE) {statements().modifier(last());})* {statements().endModifiers();}
     (operand (COMMA {statements().nextSlot();} operand)*)? SEMICOLON {statements().endInstruction(last());}
   ;
 

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "grammar/scanner.h"
+
 namespace ptxopt::grammar {
 namespace {
 
@@ -24,7 +26,9 @@ void ModuleBuilder::target(const Lexeme& word) {
   if (!word.text.starts_with("sm_") && !word.text.starts_with("compute_")) return;
   // A later .target may allow more, but only for what follows it.
   const unsigned sm = leadingNumber(word.text.substr(word.text.find('_') + 1));
-  target.sm = target.sm == 0 ? sm : std::min(target.sm, sm);
+  if (target.sm != 0 && target.sm <= sm) return;
+  target.sm = sm;
+  target.suffix = word.text.ends_with('a') ? "a" : word.text.ends_with('f') ? "f" : "";
 }
 
 void ModuleBuilder::addressSize(const Lexeme& number) {
@@ -65,6 +69,14 @@ void ModuleBuilder::endBody(const Lexeme& brace) {
 
 void ModuleBuilder::endFunction() {
   if (scopes_.inFunction()) scopes_.endFunction();
+}
+
+void ModuleBuilder::endModule(const Lexeme& last, const Lexeme& next) {
+  if (next.type != Scanner::kEnd) return;
+  const bool lacksBody = scopes_.inFunction() && scopes_.function().linkage != ir::Linkage::External;
+  if (lacksBody || last.text.starts_with('.')) throw SyntaxError(next.offset, "unexpected end of file");
+  if (module_.target.sm == 0) throw SyntaxError(0, "the module has no .target directive that names a GPU");
+  endFunction();
 }
 
 }  // namespace ptxopt::grammar

@@ -22,6 +22,8 @@ class ModuleBuilder {
   void endBody(const Lexeme& brace);
   // Does nothing outside a function.
   void endFunction();
+  // Refuses a module that was cut short.
+  void endModule(const Lexeme& last, const Lexeme& next);
 
  private:
   ir::Module& module_;

@@ -73,6 +73,7 @@ class ParserBase : public antlr4::Parser {
   struct Input {
     explicit Input(ir::Module& module)
         : scanner(module.source),
+          scopes(module.source.size()),
           variables(module, scopes),
           statements(module, scopes),
           modules(module, scopes, variables) {}

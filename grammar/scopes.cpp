@@ -1,19 +1,21 @@
 #include "grammar/scopes.h"
 
 #include <ranges>
+#include <utility>
 
 namespace ptxopt::grammar {
 namespace {
 
 // `%r012` gives `%r` and 12. The number is kNone if there is none, or if it is too large for any range.
-std::pair<std::string_view, uint32_t> splitNumber(std::string_view name) {
+inline std::pair<std::string_view, uint32_t> splitNumber(std::string_view name) {
   size_t length = name.size();
-  while (length > 0 && name[length - 1] >= '0' && name[length - 1] <= '9') --length;
-  uint64_t number = length == name.size() ? ir::kNone : 0;
-  for (const char digit : name.substr(length)) {
-    number = std::min<uint64_t>((number * 10) + static_cast<uint64_t>(digit - '0'), ir::kNone);
+  uint64_t number = 0;
+  for (uint64_t weight = 1; length > 0 && name[length - 1] >= '0' && name[length - 1] <= '9'; --length) {
+    number += weight * static_cast<uint64_t>(name[length - 1] - '0');
+    weight = std::min<uint64_t>(weight * 10, ir::kNone);
   }
-  return {name.substr(0, length), static_cast<uint32_t>(number)};
+  if (length == name.size()) return {name, ir::kNone};
+  return {{name.data(), length}, static_cast<uint32_t>(std::min<uint64_t>(number, ir::kNone))};
 }
 
 // clear() would take as long after each small function as after the largest.
@@ -39,7 +41,8 @@ void Scopes::endFunction() {
   function_ = nullptr;
   reset(stems_);
   reset(singles_);
-  reset(registers_);
+  slots_.clear();
+  reset(sparseSlots_);
   reset(variableSymbols_);
   reset(otherSymbols_);
   reset(labels_);
@@ -84,9 +87,22 @@ void Scopes::declareVariable(ir::Variable& variable) {
 }
 
 void Scopes::declareRegister(const ir::RegisterDeclaration& declaration, uint32_t count, bool pinned) {
+  if (count != ir::kNone) {
+    const auto& ranges = stems_[declaration.name].ranges;
+    if (!ranges.empty() && function_->declarations[ranges.back().declaration].scope == current()) {
+      throw SyntaxError(declaration.declarator.begin,
+                        "the registers '" + std::string(declaration.name) + "' are declared twice");
+    }
+  }
   function_->declarations.push_back(declaration);
-  bind(declaration.name,
-       {.declaration = static_cast<uint32_t>(function_->declarations.size() - 1), .count = count, .pinned = pinned});
+  Binding binding{
+      .declaration = static_cast<uint32_t>(function_->declarations.size() - 1), .count = count, .pinned = pinned};
+  if (const size_t slots = count == ir::kNone ? 1 : count; slots <= slotBudget_) {
+    slotBudget_ -= slots;
+    binding.firstSlot = static_cast<uint32_t>(slots_.size());
+    slots_.resize(slots_.size() + slots);
+  }
+  bind(declaration.name, binding);
 }
 
 void Scopes::bind(std::string_view name, Binding binding) {
@@ -98,7 +114,9 @@ void Scopes::bind(std::string_view name, Binding binding) {
     stems_[name].ranges.push_back(binding);
   } else {
     singles_[name].push_back(binding);
-    ++stems_[splitNumber(name).first].singleNames;
+    Stem& stem = stems_[splitNumber(name).first];
+    ++stem.singleNames;
+    if (binding.variable == nullptr) stem.unshadowed.push_back(binding.declaration);
   }
 }
 
@@ -107,12 +125,9 @@ void Scopes::markShadowed(std::string_view name, bool isRange) {
     if (hidden != nullptr && hidden->variable == nullptr) function_->declarations[hidden->declaration].shadowed = true;
   };
   if (!isRange) return mark(find(name).first);
-  const Stem& stem = stems_[name];
+  Stem& stem = stems_[name];
   for (const Binding& range : stem.ranges) mark(&range);
-  if (stem.singleNames == 0) return;
-  for (const auto& [single, hidesRange] : declared_) {
-    if (!hidesRange && splitNumber(single).first == name) mark(&singles_[single].back());
-  }
+  for (const uint32_t single : std::exchange(stem.unshadowed, {})) function_->declarations[single].shadowed = true;
 }
 
 std::pair<const Scopes::Binding*, uint32_t> Scopes::find(std::string_view name) const {
@@ -144,16 +159,18 @@ ir::Operand Scopes::resolve(std::string_view name) {
   if (binding->variable != nullptr) return ir::Operand::symbol(symbolFor(name, isPart ? nullptr : binding->variable));
 
   std::vector<ir::Register>& registers = function_->registers;
-  const auto [entry, isNew] = registers_.try_emplace((uint64_t{binding->declaration} << 32) | number,
-                                                     static_cast<ir::RegisterId>(registers.size()));
-  if (isNew) {
-    registers.push_back({.name = isPart ? name.substr(0, name.find('.')) : name,
-                         .type = function_->declarations[binding->declaration].type,
-                         .declaration = binding->declaration,
-                         .pinned = binding->pinned});
+  ir::RegisterId& id = binding->firstSlot != ir::kNone ? slots_[binding->firstSlot + number]
+                                                       : sparseSlots_[(uint64_t{binding->declaration} << 32) | number];
+  if (id == 0) {
+    id = static_cast<ir::RegisterId>(registers.size());
+    ir::Register& added = registers.emplace_back();
+    added.name = isPart ? name.substr(0, name.find('.')) : name;
+    added.type = function_->declarations[binding->declaration].type;
+    added.declaration = binding->declaration;
+    added.pinned = binding->pinned;
   }
-  if (isPart) registers[entry->second].pinned = true;
-  return ir::Operand::reg(entry->second);
+  if (isPart) registers[id].pinned = true;
+  return ir::Operand::reg(id);
 }
 
 ir::SymbolId Scopes::symbolFor(std::string_view name, ir::Variable* variable) {

@@ -21,7 +21,8 @@ void StatementBuilder::closeScope(const Lexeme& brace) {
 }
 
 void StatementBuilder::begin(const Lexeme& first) {
-  Statement& statement = scopes_.function().body.emplace_back();
+  static const Statement kBlank;  // Copying it is faster than clearing all of a statement's bytes.
+  Statement& statement = scopes_.function().body.emplace_back(kBlank);
   statement.scope = scopes_.current();
   statement.source.begin = first.offset;
   slot_ = 0;
@@ -58,13 +59,14 @@ void StatementBuilder::modifier(const Lexeme& token) {
   spacedSpelling_ += token.text;
 }
 
-const ir::Mnemonic& StatementBuilder::mnemonic() {
-  const ir::Mnemonic*& mnemonic = current().mnemonic;
-  if (mnemonic != nullptr) return *mnemonic;
-  if (!spacedSpelling_.empty()) return *(mnemonic = &module_.mnemonics[spacedSpelling_]);
+void StatementBuilder::endModifiers() {
+  if (!spacedSpelling_.empty()) {
+    current().mnemonic = &module_.mnemonics[spacedSpelling_];
+    return;
+  }
   const ir::Mnemonic*& cached = mnemonics_[head_.text];
   if (cached == nullptr) cached = &module_.mnemonics[head_.text];
-  return *(mnemonic = cached);
+  current().mnemonic = cached;
 }
 
 void StatementBuilder::nextSlot() {
@@ -83,34 +85,42 @@ void StatementBuilder::operand(const Expression& expression) {
   for (const Lexeme& name : expression.names) addName(name, expression);
   if (!expression.names.empty()) return;
   literals_.push_back({.operand = current().operands.size(), .kind = expression.literal});
-  add(Operand::immediate(expression.bits), 0);
+  add(Operand::Kind::Immediate, 0, 0).bits = expression.bits;
 }
 
 void StatementBuilder::addName(const Lexeme& name, const Expression& expression) {
   ir::Function& function = scopes_.function();
-  if (name.text == "_") return add({}, name.offset);
+  if (name.text == "_") {
+    add(Operand::Kind::Sink, 0, name.offset);
+    return;
+  }
   if (mnemonic().opcode == Opcode::Bra && offsets_.empty()) {
     scopes_.referToLabel(name, static_cast<ir::Position>(function.body.size() - 1));
-    return add(Operand::symbol(0), name.offset);
+    add(Operand::Kind::Symbol, 0, name.offset);
+    return;
   }
-  Operand operand = scopes_.resolve(name.text);
+  const Operand named = scopes_.resolve(name.text);
+  Operand& operand = add(named.kind, named.id, name.offset);
   operand.bits = expression.bits;
   operand.negated = expression.inverted;
   // `v.x` and `r.b0` name a part of a register.
   if (operand.isRegister() && function.registers[operand.id].pinned && name.text.find('.') != std::string_view::npos)
     giveUp();
-  add(operand, name.offset);
 }
 
-void StatementBuilder::add(Operand operand, uint32_t offset) {
+Operand& StatementBuilder::add(Operand::Kind kind, uint32_t id, uint32_t offset) {
   if (offsets_.size() == UINT16_MAX) throw SyntaxError(head_.offset, "an instruction has more than 65535 operands");
+  const std::string& slots = mnemonic().slots;
+  offsets_.push_back(offset);
+  // Filled in where it stays: copying an operand whose bytes were just stored stalls the processor.
+  Operand& operand = current().operands.emplace_back();
+  operand.kind = kind;
+  operand.id = id;
   operand.slot = slot_;
   operand.address = !groups_.empty() && groups_.front() == Group::Address;
   operand.braced = !groups_.empty() && groups_.front() == Group::Vector;
-  const std::string& slots = mnemonic().slots;
   operand.written = slot_ < slots.size() && slots[slot_] <= 'Z';
-  current().operands.push_back(operand);
-  offsets_.push_back(offset);
+  return operand;
 }
 
 void StatementBuilder::endInstruction(const Lexeme& semicolon) {
@@ -163,7 +173,7 @@ bool StatementBuilder::fitsSlot(const Statement& statement, const Operand& opera
     case Operand::Kind::Sink: return operand.written;
     case Operand::Kind::Immediate: return !operand.written && role != 'l';
     case Operand::Kind::Symbol:
-      // Other names are not yet known to be what they seem: a function, WARP_SZ, or a slip.
+      // Other names are not yet known to be what they seem: a function, or a slip.
       return !operand.written && (role == 'l' || function.symbols[operand.id].kind != ir::Symbol::Kind::Other);
     case Operand::Kind::Register: {
       const ir::Type type = function.typeOf(operand.id);

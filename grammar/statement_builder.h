@@ -24,6 +24,7 @@ class StatementBuilder {
   void end(ir::Statement::Kind kind, const Lexeme& last);
 
   void modifier(const Lexeme& token);
+  void endModifiers();
   void nextSlot();
   void openGroup(Group group);
   void closeGroup();
@@ -39,8 +40,8 @@ class StatementBuilder {
   };
 
   ir::Statement& current() { return scopes_.function().body.back(); }
-  const ir::Mnemonic& mnemonic();
-  void add(ir::Operand operand, uint32_t offset);
+  const ir::Mnemonic& mnemonic() { return *current().mnemonic; }
+  ir::Operand& add(ir::Operand::Kind kind, uint32_t id, uint32_t offset);
   void addName(const Lexeme& name, const Expression& expression);
   bool typeLiterals();
   [[nodiscard]] bool fitsMnemonic(const ir::Statement& statement) const;
@@ -49,7 +50,7 @@ class StatementBuilder {
 
   ir::Module& module_;
   Scopes& scopes_;
-  boost::unordered_flat_map<std::string_view, const ir::Mnemonic*> mnemonics_;  // Spares the table's lock.
+  WordMap<const ir::Mnemonic*> mnemonics_;  // Spares the table's lock.
   Lexeme head_;
   uint32_t guardOffset_ = 0;
   std::string spacedSpelling_;

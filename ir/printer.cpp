@@ -14,8 +14,7 @@ namespace {
 class Splicer {
  public:
   Splicer(const Module& module, uint32_t start, std::string& out) : source_(module.source), cursor_(start), out_(out) {
-    const size_t firstBreak = source_.find('\n');
-    if (firstBreak != std::string_view::npos && firstBreak > 0 && source_[firstBreak - 1] == '\r') newline_ = "\r\n";
+    if (const size_t first = source_.find_first_of("\r\n"); first != std::string_view::npos) newline_ = breakAt(first);
   }
 
   void copyTo(uint32_t offset) {
@@ -35,28 +34,33 @@ class Splicer {
     replace(span);
     const size_t before = out_.find_last_not_of(" \t");
     const size_t after = source_.find_first_not_of(" \t", span.end);
-    if (before == std::string::npos || out_[before] != '\n' || !source_.substr(after).starts_with(newline_)) return;
+    if (before == std::string::npos || !isBreak(out_[before]) || !isBreak(source_[after])) return;
     out_.resize(before + 1);
-    cursor_ = static_cast<uint32_t>(after + newline_.size());
+    cursor_ = static_cast<uint32_t>(after + breakAt(after).size());
   }
 
   // The caller appends the new line's text, then calls endLine.
   std::string& beginLine(bool indented) {
     finishSourceLine();
-    if (out_.back() != '\n') out_ += newline_;
+    if (!isBreak(out_.back())) out_ += newline_;
     if (indented) out_ += '\t';
     return out_;
   }
   void endLine() { out_ += newline_; }
 
  private:
+  static bool isBreak(char character) { return character == '\n' || character == '\r'; }
+  [[nodiscard]] std::string_view breakAt(size_t offset) const {
+    return source_.substr(offset, source_.substr(offset).starts_with("\r\n") ? 2 : 1);
+  }
+
   // Keeps a trailing comment with its statement.
   void finishSourceLine() {
-    if (out_.back() == '\n') return;
-    const size_t next = source_.find_first_not_of(" \t\r", cursor_);
-    if (source_[next] != '\n' && !source_.substr(next).starts_with("//")) return;
+    if (isBreak(out_.back())) return;
+    const size_t next = source_.find_first_not_of(" \t", cursor_);
+    if (!isBreak(source_[next]) && !source_.substr(next).starts_with("//")) return;
     const size_t end = source_.find_first_of("\r\n", next);
-    copyTo(static_cast<uint32_t>(end + (source_.substr(end).starts_with("\r\n") ? 2 : 1)));
+    copyTo(static_cast<uint32_t>(end + breakAt(end).size()));
   }
 
   std::string_view source_;
@@ -215,7 +219,8 @@ class FunctionPrinter {
 
 std::string print(const Module& module) {
   std::string out;
-  out.reserve(module.source.size());
+  // Pages that stay unused cost nothing, and growing would copy all the others.
+  out.reserve(module.source.size() + (module.source.size() / 2));
   Splicer splicer(module, 0, out);
   auto global = module.globals.begin();
   const auto printGlobalsUpTo = [&](size_t offset) {

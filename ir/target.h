@@ -21,6 +21,7 @@ struct Target {
 
   unsigned version = 0;
   unsigned sm = 0;
+  const char* suffix = "";  // "a" for sm_90a.
   unsigned addressBits = 32;
   bool debug = false;
 };

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "driver/files.h"
+#include "driver/heap.h"
 #include "driver/messages.h"
 #include "driver/settings.h"
 
@@ -24,7 +25,7 @@ int run(CommandLine line) {
   }
   const std::string name = line.inputs[0] == kStandardStream ? "<stdin>" : line.inputs[0];
   try {
-    const Result result = optimize(readFile(line.inputs[0]), options);
+    const Result result = optimize(readInput(line.inputs[0]), options);
     writeFile(line.output, result.text);
     fmt::print(stderr, "{}", formatRemarks(name, result));
     if (line.settings.statistics) fmt::print(stderr, "{}", formatStatistics(result));
