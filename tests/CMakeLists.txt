@@ -1,3 +1,4 @@
+find_package(CLI11 REQUIRED)
 find_package(doctest REQUIRED)
 
 # What the tests, the benchmarks and the fuzzers share.
@@ -22,3 +23,8 @@ foreach(suite IN LISTS suites)
   string(REPLACE _test.cpp "" name ${suite})
   add_test(NAME ${name} COMMAND ptx-opt-tests --source-file=*tests/${suite})
 endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(ptx-opt-bench ${sources})
+target_link_libraries(ptx-opt-bench PRIVATE ptxopt_tests CLI11::CLI11)
+target_compile_options(ptx-opt-bench PRIVATE -O1)
