@@ -2,9 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(doctest REQUIRED)
 
 # What the tests, the benchmarks and the fuzzers share.
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/*.cpp)
 add_layer(tests ${sources})
 target_link_libraries(ptxopt_tests PUBLIC ptxopt_equivalence ${CMAKE_DL_LIBS})
+target_compile_options(ptxopt_tests PRIVATE -O1)
 target_compile_definitions(ptxopt_tests PRIVATE
   PTX_OPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PTX_OPT_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
@@ -28,3 +29,17 @@ file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ptx-opt-bench ${sources})
 target_link_libraries(ptx-opt-bench PRIVATE ptxopt_tests CLI11::CLI11)
 target_compile_options(ptx-opt-bench PRIVATE -O1)
+
+add_executable(ptx-opt-fuzz programs/fuzz.cpp)
+target_link_libraries(ptx-opt-fuzz PRIVATE ptxopt_tests CLI11::CLI11)
+target_compile_options(ptx-opt-fuzz PRIVATE -O1)
+
+# Every build compiles the reader's fuzz target; that of fuzz/run also links it.
+add_library(ptxopt_fuzz_reader OBJECT programs/fuzz_reader.cpp)
+target_link_libraries(ptxopt_fuzz_reader PUBLIC ptxopt_driver)
+if(PTX_OPT_LIBFUZZER)
+  target_compile_options(ptxopt_grammar PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(ptx-opt-fuzz-reader)
+  target_link_libraries(ptx-opt-fuzz-reader PRIVATE ptxopt_fuzz_reader)
+  target_link_options(ptx-opt-fuzz-reader PRIVATE -fsanitize=fuzzer)
+endif()

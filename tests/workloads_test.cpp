@@ -1,6 +1,7 @@
 #include "tests/support/workloads.h"
 
 #include "driver/files.h"
+#include "grammar/reader.h"
 #include "tests/support/files.h"
 #include "tests/support/rewrite.h"
 #include "tests/support/subcases.h"
@@ -16,7 +17,8 @@ std::string problemsWith(const std::string& ptx, const HostKernel& host) {
   const driver::Options options{.passOptions = {.arch = 90}};
   const driver::Result result = driver::optimize(ptx, options);
   (void)ptxasFor(ptx).assemble(result.text);
-  return disagreementWithHost(result.text, host, 200) + secondRunChange(result, options);
+  return disagreementWithHost(result.text, host, 200) + secondRunChange(result, options) +
+         newDependence(*grammar::read(ptx), *grammar::read(result.text), 20);
 }
 
 std::string problemsAfterOptimizing(const std::string& ptx, driver::Options options) {

@@ -14,7 +14,6 @@ namespace {
 using Ending = ir::Trace::Ending;
 using Kind = Verdict::Kind;
 
-constexpr uint64_t kStepLimit = 200'000;
 // B may take this many times the limit, where A ended within it.
 constexpr uint64_t kSlowdown = 50;
 // After this many runs that do not end, integer arguments stay small; after ten times as many, testing stops.
@@ -44,7 +43,7 @@ class Checker {
     unsigned endless = 0;
     for (uint64_t trial = 0; verdict.inputs < options_.inputs && trial < uint64_t{4} * options_.inputs; ++trial) {
       ir::Launch launch = inputs.make(ir::mix(options_.seed, trial), trial % 3 == 2 && endless < kEndlessRuns);
-      launch.stepLimit = kStepLimit;
+      launch.stepLimit = options_.stepLimit;
       const ir::Trace expected = left_.run(a, launch);
       if (expected.ending > Ending::Trapped) {
         verdict.detail = "no input was found on which A is defined: " + expected.problem;

@@ -36,6 +36,7 @@ Status run(int argc, char** argv) {
   app.add_option("--inputs", options.inputs, "How many inputs to test each function on")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--steps", options.stepLimit, "Give up on an input after so many instructions")->capture_default_str();
   app.add_option("--seed", options.seed, "Test on other inputs");
   app.add_flag("!--no-proof", options.prove, "Test even the functions that can be proved");
   app.add_option("--assume-aligned", options.assumedAlignment, "Pointer parameters are aligned to this many bytes")

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/equivalence/equivalence.h"
+#include "driver/equivalence/inputs.h"
 #include "grammar/reader.h"
 
 namespace ptxopt::tests {
@@ -40,11 +41,36 @@ std::string behaviourChange(const std::string& before, const std::string& after,
                                         .assumedAlignment = options.assumedAlignment,
                                         .relaxedNans = options.relaxedNans,
                                         .prove = false};
+  const auto a = grammar::read(before);
+  const auto b = grammar::read(after);
   std::string problems;
-  for (const auto& verdict : equivalence::check(*grammar::read(before), *grammar::read(after), check)) {
+  for (const auto& verdict : equivalence::check(*a, *b, check)) {
     if (!verdict.holds()) problems += verdict.text();
   }
-  return problems;
+  return problems.empty() ? newDependence(*a, *b, inputs / 10) : problems;
+}
+
+std::string newDependence(const ir::Module& before, const ir::Module& after, unsigned inputs) {
+  const ir::Layout layout({&before, &after});
+  ir::Interpreter left(before, layout);
+  ir::Interpreter right(after, layout);
+  for (size_t index = 0; index < before.functions.size(); ++index) {
+    const ir::Function& function = before.functions[index];
+    if (!function.hasBody()) continue;
+    const equivalence::Inputs source(before, function, 32);
+    ir::Launch launch = source.make(0, false);
+    launch.stepLimit = 50'000;
+    std::map<uint64_t, uint64_t> footprints;
+    for (unsigned seed = 0; seed < inputs; ++seed) {
+      launch.memory = source.make(seed, false).memory;
+      const ir::Trace old = left.run(function, launch);
+      if (old.ending != ir::Trace::Ending::Returned) continue;
+      const uint64_t footprint = right.run(after.functions.at(index), launch).footprint;
+      if (footprints.try_emplace(old.footprint, footprint).first->second == footprint) continue;
+      return fmt::format("in {}, a branch or an address newly depends on data\n", function.name);
+    }
+  }
+  return {};
 }
 
 std::string fusionChange(const std::vector<driver::SassFunction>& before,

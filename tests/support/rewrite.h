@@ -13,9 +13,13 @@ namespace ptxopt::tests {
 // compiled.
 driver::Ptxas ptxasFor(const std::string& ptx);
 
-// Runs every function of both on invented inputs.
+// Runs every function of both on invented inputs, and also looks for a new dependence.
 std::string behaviourChange(const std::string& before, const std::string& after,
                             const passes::PassOptions& options = {}, unsigned inputs = 1000);
+
+// Where two runs that differ only in memory took the same branches and used the same addresses before, they must
+// still do so after. Tries `inputs` contents of memory.
+std::string newDependence(const ir::Module& before, const ir::Module& after, unsigned inputs);
 
 // ptxas must fuse as many float products into sums as before, which no interpreter can see.
 std::string fusionChange(const std::vector<driver::SassFunction>& before,
