@@ -51,7 +51,7 @@ int fuzz(const Settings& settings) {
   return failures == 0 ? 0 : 1;
 }
 
-int run(int argc, char** argv) {
+int parseAndFuzz(int argc, char** argv) {
   Settings settings;
   CLI::App app("Optimizes random programs, and shrinks those that come out wrong.", "ptx-opt-fuzz");
   app.option_defaults()->always_capture_default();
@@ -70,7 +70,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return ptxopt::tests::run(argc, argv);
+    return ptxopt::tests::parseAndFuzz(argc, argv);
   } catch (const std::exception& error) {
     fmt::print(stderr, "ptx-opt-fuzz: error: {}\n", error.what());
     return 2;
