@@ -9,7 +9,7 @@
 namespace ptxopt::equivalence {
 
 struct CheckOptions {
-  unsigned inputs = 1000;  // For each function.
+  unsigned inputs = 1000;        // For each function.
   uint64_t stepLimit = 200'000;  // An input on which A runs more instructions does not count.
   uint64_t seed = 0;
   unsigned assumedAlignment = 0;

@@ -1,5 +1,6 @@
 // Removes the declarations of registers that no statement mentions, and the braces of scopes that declare nothing.
 #include <algorithm>
+#include <utility>
 
 #include "ir/names.h"
 #include "passes/cleanup/cleanup.h"
@@ -10,18 +11,19 @@ namespace {
 using ir::Position;
 using ir::Statement;
 
-std::vector<bool> findUsedDeclarations(const ir::Module& module, ir::Function& function) {
+std::vector<bool> findUsedDeclarations(PassContext& context) {
+  ir::Function& function = context.function;
   // A register that the printer gives a new name has no use for its old one. Marking its statements as edited keeps
   // it renamed whatever happens to the statement that caused it.
   const std::optional<ir::Names> names =
-      function.changed ? std::optional<ir::Names>(std::in_place, module, function) : std::nullopt;
+      function.changed ? std::optional<ir::Names>(std::in_place, context.module, function) : std::nullopt;
   std::vector<bool> isUsed(function.declarations.size());
   for (Statement& statement : function.body) {
     const auto mention = [&](ir::RegisterId id) {
       uint32_t& declaration = function.registers[id].declaration;
       if (names && names->isRenamed(id)) {
         declaration = ir::kNone;
-        statement.edited = true;
+        if (!std::exchange(statement.edited, true)) context.rewriter.markChanged();
       }
       if (declaration != ir::kNone) isUsed[declaration] = true;
     };
@@ -53,7 +55,7 @@ bool pruneDeclaration(PassContext& context, Position position, const std::vector
 
 void removeUnusedDeclarations(PassContext& context) {
   const std::vector<Statement>& body = context.function.body;
-  const std::vector<bool> isUsed = findUsedDeclarations(context.module, context.function);
+  const std::vector<bool> isUsed = findUsedDeclarations(context);
   std::vector<Position> opened{ir::kNone};  // For each open scope, its brace if that can go.
   for (Position position = 0; position < body.size(); ++position) {
     switch (body[position].kind) {

@@ -15,20 +15,25 @@ class Bits {
   void addIdiom() {
     const uint64_t choice = random_.below(9);
     if (choice < 3) return builder_.observe(Kind::B64, choice == 0 ? rotation() : halves());
-    builder_.observe(Kind::B32, (this->*random_.pick({&Bits::shuffle, &Bits::shuffle, &Bits::byteSum, &Bits::clampedPack,
-                                                     &Bits::conversions}))());
+    builder_.observe(Kind::B32, (this->*random_.pick({&Bits::shuffle, &Bits::shuffle, &Bits::byteSum,
+                                                      &Bits::clampedPack, &Bits::conversions}))());
   }
 
  private:
-  Name word(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::B32, mnemonic, sources); }
-  Name wide(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::B64, mnemonic, sources); }
+  Name word(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::B32, mnemonic, sources);
+  }
+  Name wide(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::B64, mnemonic, sources);
+  }
 
   Name byteOf(const Name& source, uint64_t index, bool isSigned) {
     const Name position = to_string(8 * index);
     switch (random_.below(4)) {
       case 0: return word(isSigned ? "bfe.s32" : "bfe.u32", {source, position, "8"});
       case 1: return word("prmt.b32", {source, "0", to_string(isSigned ? 0x8880 + (0x1111 * index) : 0x7770 + index)});
-      case 2: return word(isSigned ? "shr.s32" : "shr.u32", {word("shl.b32", {source, to_string(24 - (8 * index))}), "24"});
+      case 2:
+        return word(isSigned ? "shr.s32" : "shr.u32", {word("shl.b32", {source, to_string(24 - (8 * index))}), "24"});
       default: {
         const Name shifted = word("shr.u32", {source, position});
         return isSigned ? word("cvt.s32.s8", {shifted}) : word("and.b32", {shifted, "255"});
@@ -67,7 +72,8 @@ class Bits {
       if (random_.oneIn(2)) {
         total = word(isDot ? "mad.lo.s32" : "sad.s32", {a, b, total});
       } else {
-        total = word("add.s32", {total, isDot ? word("mul.lo.s32", {a, b}) : word("abs.s32", {word("sub.s32", {a, b})})});
+        total =
+            word("add.s32", {total, isDot ? word("mul.lo.s32", {a, b}) : word("abs.s32", {word("sub.s32", {a, b})})});
       }
     }
     return total;
@@ -81,7 +87,8 @@ class Bits {
       const bool lowFirst = random_.oneIn(2);
       for (const bool isLow : {lowFirst, !lowFirst}) {
         const int bound = (isLow ? 0 : 255) - (isSigned ? 128 : 0) + (random_.oneIn(30) ? 1 : 0);
-        lane = word(fmt::format("{}.{}32", isLow ? "max" : "min", random_.oneIn(20) ? 'u' : 's'), {lane, to_string(bound)});
+        lane = word(fmt::format("{}.{}32", isLow ? "max" : "min", random_.oneIn(20) ? 'u' : 's'),
+                    {lane, to_string(bound)});
       }
       packed = insert(packed, isSigned ? word("and.b32", {lane, "255"}) : lane, index);
     }

@@ -120,7 +120,8 @@ std::string kindOf(const Outcome& outcome) { return outcome.problem.substr(0, ou
 
 std::string Trial::directives() const {
   const passes::PassOptions& chosen = options.passOptions;
-  std::string lines = fmt::format("// options: --arch=sm_{}{}", chosen.arch, chosen.relaxedNans ? " --relaxed-nans" : "");
+  std::string lines =
+      fmt::format("// options: --arch=sm_{}{}", chosen.arch, chosen.relaxedNans ? " --relaxed-nans" : "");
   if (chosen.assumedAlignment != 0) lines += fmt::format(" --assume-aligned={}", chosen.assumedAlignment);
   for (size_t index = 0; !hasDefaultPasses && index < options.passes.size(); ++index) {
     lines += fmt::format("{}{}", index == 0 ? " --passes=" : ",", options.passes[index].name);

@@ -35,8 +35,12 @@ class Arithmetic {
  private:
   [[nodiscard]] std::string typed(std::string_view stem) const { return fmt::format("{}{}", stem, width_); }
   Name op(std::string_view stem, const Names& sources) { return builder_.compute(kind_, typed(stem), sources); }
-  Name wide(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::B64, mnemonic, sources); }
-  Name logic(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::Pred, mnemonic, sources); }
+  Name wide(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::B64, mnemonic, sources);
+  }
+  Name logic(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::Pred, mnemonic, sources);
+  }
   Name test(std::string_view comparison, const Names& sources) {
     return logic(typed(fmt::format("setp.{}.u", comparison)), sources);
   }
@@ -63,7 +67,8 @@ class Arithmetic {
     const bool isMasked = random_.oneIn(8);
     for (size_t index = 0; index < length; ++index) {
       limbs.push_back(isConstant ? builder_.constant(width_) : builder_.value(kind_));
-      if (isMasked) limbs.back() = op("and.b", {limbs.back(), fmt::format("{}", ~0ULL >> (64 - width_ + random_.below(14)))});
+      if (isMasked)
+        limbs.back() = op("and.b", {limbs.back(), fmt::format("{}", ~0ULL >> (64 - width_ + random_.below(14)))});
     }
     return limbs;
   }
@@ -95,7 +100,8 @@ class Arithmetic {
 
   Name bitOf(const Name& condition) {
     if (width_ == 64 && random_.oneIn(4)) return widen(builder_.compute(Kind::B32, "selp.u32", {"1", "0", condition}));
-    return random_.oneIn(6) ? op("selp.u", {"0", "1", logic("not.pred", {condition})}) : op("selp.u", {"1", "0", condition});
+    return random_.oneIn(6) ? op("selp.u", {"0", "1", logic("not.pred", {condition})})
+                            : op("selp.u", {"1", "0", condition});
   }
 
   Name eitherBit(const Name& first, const Name& second) {
@@ -114,7 +120,8 @@ class Arithmetic {
 
   Column addLimbs(const Name& a, const Name& b, const Name& carry) {
     const uint64_t chosen = style(6);
-    if (chosen < 2 && width_ == 32) return halves(wide("add.s64", {wide("add.s64", {widen(a), widen(b)}), widen(carry)}));
+    if (chosen < 2 && width_ == 32)
+      return halves(wide("add.s64", {wide("add.s64", {widen(a), widen(b)}), widen(carry)}));
     const Name partial = op("add.s", {a, b});
     const Name sum = carry == "0" ? partial : op("add.s", {partial, carry});
     if (chosen == 2) {
@@ -127,7 +134,8 @@ class Arithmetic {
     }
     const Name first = chosen == 3 ? below(sum, a) : carryOf(partial, a, b);
     if (chosen != 3) return {.limb = sum, .carry = eitherBit(first, carryOf(sum, partial, carry))};
-    return {.limb = sum, .carry = eitherBit(first, logic("and.pred", {test("eq", {sum, a}), test("ne", {carry, "0"})}))};
+    return {.limb = sum,
+            .carry = eitherBit(first, logic("and.pred", {test("eq", {sum, a}), test("ne", {carry, "0"})}))};
   }
 
   Column subtractLimbs(const Name& a, const Name& b, const Name& borrow) {

@@ -20,9 +20,15 @@ class Floats {
   }
 
  private:
-  Name real(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::F32, mnemonic, sources); }
-  Name word(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::B32, mnemonic, sources); }
-  Name test(const std::string& mnemonic, const Names& sources) { return builder_.compute(Kind::Pred, mnemonic, sources); }
+  Name real(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::F32, mnemonic, sources);
+  }
+  Name word(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::B32, mnemonic, sources);
+  }
+  Name test(const std::string& mnemonic, const Names& sources) {
+    return builder_.compute(Kind::Pred, mnemonic, sources);
+  }
   Name bitsOf(const Name& value) { return word("mov.b32", {value}); }
   Name signOf(const Name& value) { return word("and.b32", {bitsOf(value), "0x80000000"}); }
   Name constant() { return fmt::format("0f{:08X}", equivalence::boundaryFloat(random_, ir::Type::F32)); }
@@ -119,7 +125,8 @@ class Floats {
       const Names widened{real("cvt.f32." + type, {sources[0]}),
                           random_.oneIn(6) ? constant() : real("cvt.f32." + type, {sources[1]})};
       const Name exact = real(opcode + rounding() + ".f32", widened);
-      results.push_back(builder_.compute(Kind::B16, (random_.oneIn(8) ? "cvt.rz." : "cvt.rn.") + type + ".f32", {exact}));
+      results.push_back(
+          builder_.compute(Kind::B16, (random_.oneIn(8) ? "cvt.rz." : "cvt.rn.") + type + ".f32", {exact}));
     }
     builder_.observe(Kind::B32, word("mov.b32", {'{' + joined(results) + '}'}));
   }

@@ -17,7 +17,7 @@ void addStep(ProgramBuilder& builder, unsigned depth) {
     for (uint64_t count = builder.random.between(1, 2); count > 0; --count) addStep(builder, depth + 1);
   };
   const auto idiom = builder.random.pick({addCarryIdiom, addCarryIdiom, addCarryIdiom, addCarryIdiom, addMemoryIdiom,
-                                           addMemoryIdiom, addBitIdiom, addBitIdiom, addFloatIdiom, addCopy});
+                                          addMemoryIdiom, addBitIdiom, addBitIdiom, addFloatIdiom, addCopy});
   switch (depth < 2 ? builder.random.below(20) : 20) {
     case 0: return builder.branch(builder.value(Kind::Pred), steps);
     case 1: return builder.branch(builder.value(Kind::Pred), steps, steps);

@@ -56,7 +56,8 @@ void access(ProgramBuilder& builder, const Region& region, uint64_t offset, unsi
             const std::string& qualifier) {
   auto& random = builder.random;
   const Kind kind = kindOfWidth(8 * (bytes < 8 && random.oneIn(3) ? 4 : bytes));
-  const std::string suffix = fmt::format("{}{}.{}{}", region.space, qualifier, random.pick({'b', 'u', 'u', 's'}), 8 * bytes);
+  const std::string suffix =
+      fmt::format("{}{}.{}{}", region.space, qualifier, random.pick({'b', 'u', 'u', 's'}), 8 * bytes);
   if (stores) return builder.emit("st" + suffix, {region.at(offset), random.oneIn(6) ? "1" : builder.value(kind)});
   const Name loaded = builder.compute(kind, "ld" + suffix, {region.at(offset)});
   if (random.oneIn(8)) builder.observe(kind, loaded);
@@ -106,7 +107,8 @@ void addRun(ProgramBuilder& builder) {
       access(builder, region, index * bytes, bytes, stores, qualifier);
       continue;
     }
-    const std::string mnemonic = fmt::format("ld{}{}.{}{}", region.space, qualifier, random.pick({'u', 's'}), 8 * bytes);
+    const std::string mnemonic =
+        fmt::format("ld{}{}.{}{}", region.space, qualifier, random.pick({'u', 's'}), 8 * bytes);
     loaded.push_back(builder.compute(kind, mnemonic, {region.at(index * bytes)}));
   }
   for (const Name& name : loaded) builder.observe(kind, name);
@@ -131,7 +133,8 @@ void addByteLoop(ProgramBuilder& builder) {
   if (copies) builder.emit("ld" + source.space + ".b8", {byte, moved(builder, source, index).at(0)});
   builder.emit("st" + destination.space + ".b8", {moved(builder, destination, index).at(0), byte});
   builder.emit("add.s64", {index, index, "1"});
-  builder.emit(random.pick({"setp.lt.u64", "setp.ne.s64"}), {again, index, random.pick({"48", "48", "32", "40", "37"})});
+  builder.emit(random.pick({"setp.lt.u64", "setp.ne.s64"}),
+               {again, index, random.pick({"48", "48", "32", "40", "37"})});
   builder.emit('@' + again + " bra", {head});
   if (random.oneIn(6)) builder.observe(Kind::B64, index);
   if (random.oneIn(6)) builder.observe(Kind::B16, byte);

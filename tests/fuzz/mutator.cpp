@@ -16,9 +16,23 @@ using equivalence::Random;
 
 // The words of a group can take each other's place in a mnemonic.
 constexpr auto kLookAlikes = std::to_array<std::string_view>({
-    "lt le gt ge eq ne", "ltu leu gtu geu nan num lt", "u64 s64", "u32 s32", "u16 s16 u8 s8", "add sub", "addc subc",
-    "and or xor", "lo hi", "min max", "rn rz rm rp rn.ftz rn.sat", "f16 bf16", "l r", "wrap clamp", "neg abs",
-    "global volatile.global global.cg", "subnormal normal",
+    "lt le gt ge eq ne",
+    "ltu leu gtu geu nan num lt",
+    "u64 s64",
+    "u32 s32",
+    "u16 s16 u8 s8",
+    "add sub",
+    "addc subc",
+    "and or xor",
+    "lo hi",
+    "min max",
+    "rn rz rm rp rn.ftz rn.sat",
+    "f16 bf16",
+    "l r",
+    "wrap clamp",
+    "neg abs",
+    "global volatile.global global.cg",
+    "subnormal normal",
 });
 
 bool isWordCharacter(char character) {

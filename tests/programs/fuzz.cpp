@@ -57,7 +57,8 @@ int parseAndFuzz(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   app.add_option("--seed", settings.first, "The first program's seed; the others follow it");
   app.add_option("--programs", settings.programs, "How many to try");
-  app.add_option("--assemble-every", settings.assembleEvery, "One program in so many goes through ptxas too; 0 for none");
+  app.add_option("--assemble-every", settings.assembleEvery,
+                 "One program in so many goes through ptxas too; 0 for none");
   app.add_option("--max-failures", settings.maxFailures, "Stop after so many");
   app.add_option("--failures", settings.folder, "The folder for shrunk failures, which are written as case files");
   app.add_flag("--print", settings.print, "Print each program before it is tried");
