@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # What the tests, the benchmarks and the fuzzers share.
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/*.cpp gpu/*.cpp)
 add_layer(tests ${sources})
-target_link_libraries(ptxopt_tests PUBLIC ptxopt_equivalence ${CMAKE_DL_LIBS})
+target_link_libraries(ptxopt_tests PUBLIC ptxopt_equivalence ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 target_compile_options(ptxopt_tests PRIVATE -O1)
 target_compile_definitions(ptxopt_tests PRIVATE
   PTX_OPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PTX_OPT_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -30,9 +31,15 @@ add_executable(ptx-opt-bench ${sources})
 target_link_libraries(ptx-opt-bench PRIVATE ptxopt_tests CLI11::CLI11)
 target_compile_options(ptx-opt-bench PRIVATE -O1)
 
-add_executable(ptx-opt-fuzz programs/fuzz.cpp)
-target_link_libraries(ptx-opt-fuzz PRIVATE ptxopt_tests CLI11::CLI11)
-target_compile_options(ptx-opt-fuzz PRIVATE -O1)
+foreach(program IN ITEMS fuzz gpu)
+  add_executable(ptx-opt-${program} programs/${program}.cpp)
+  target_link_libraries(ptx-opt-${program} PRIVATE ptxopt_tests CLI11::CLI11)
+  target_compile_options(ptx-opt-${program} PRIVATE -O1)
+endforeach()
+
+add_library(mock_cuda MODULE programs/mock_cuda.cpp)
+target_link_libraries(mock_cuda PRIVATE ptxopt_grammar)
+add_dependencies(ptx-opt-tests ptx-opt-gpu mock_cuda)
 
 # Every build compiles the reader's fuzz target; that of fuzz/run also links it.
 add_library(ptxopt_fuzz_reader OBJECT programs/fuzz_reader.cpp)

@@ -9,9 +9,9 @@
 #include "driver/optimize.h"
 #include "grammar/reader.h"
 #include "tests/bench/sections.h"
-#include "tests/bench/table.h"
 #include "tests/support/corpus.h"
 #include "tests/support/parallel.h"
+#include "tests/support/table.h"
 #include "tests/support/workloads.h"
 
 namespace ptxopt::tests {

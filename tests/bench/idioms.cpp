@@ -4,8 +4,8 @@
 #include "driver/optimize.h"
 #include "tests/bench/sass_counts.h"
 #include "tests/bench/sections.h"
-#include "tests/bench/table.h"
 #include "tests/support/parallel.h"
+#include "tests/support/table.h"
 #include "tests/support/workloads.h"
 
 namespace ptxopt::tests {

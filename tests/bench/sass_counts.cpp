@@ -53,12 +53,4 @@ SassCounts countKernel(unsigned arch, const std::string& ptx) {
   return countSass({.arguments = {fmt::format("-arch=sm_{}", arch)}}, ptx).at(0);
 }
 
-std::string retargeted(std::string ptx, unsigned arch) {
-  constexpr std::string_view kTarget = ".target sm_";
-  const size_t number = ptx.find(kTarget) + kTarget.size();
-  size_t digits = 0;
-  if (std::stoul(ptx.substr(number, 4), &digits) > arch) ptx.replace(number, digits, std::to_string(arch));
-  return ptx;
-}
-
 }  // namespace ptxopt::tests

@@ -27,7 +27,4 @@ constexpr bool isWorse(size_t before, size_t after) { return after * 100 > befor
 
 constexpr double ratio(size_t a, size_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
-// The module, with its .target lowered to `arch` if it was above.
-std::string retargeted(std::string ptx, unsigned arch);
-
 }  // namespace ptxopt::tests

@@ -9,8 +9,9 @@
 #include "driver/optimize.h"
 #include "tests/bench/sass_counts.h"
 #include "tests/bench/sections.h"
-#include "tests/bench/table.h"
 #include "tests/support/parallel.h"
+#include "tests/support/rewrite.h"
+#include "tests/support/table.h"
 
 namespace ptxopt::tests {
 namespace {

@@ -35,6 +35,14 @@ driver::Ptxas ptxasFor(const std::string& ptx) {
   return ptxas;
 }
 
+std::string retargeted(std::string ptx, unsigned arch) {
+  constexpr std::string_view kTarget = ".target sm_";
+  const size_t number = ptx.find(kTarget) + kTarget.size();
+  size_t digits = 0;
+  if (std::stoul(ptx.substr(number, 4), &digits) > arch) ptx.replace(number, digits, std::to_string(arch));
+  return ptx;
+}
+
 std::string behaviourChange(const std::string& before, const std::string& after, const passes::PassOptions& options,
                             unsigned inputs) {
   const equivalence::CheckOptions check{.inputs = inputs,

@@ -13,6 +13,9 @@ namespace ptxopt::tests {
 // compiled.
 driver::Ptxas ptxasFor(const std::string& ptx);
 
+// The module, with its .target lowered to `arch` if it was above.
+std::string retargeted(std::string ptx, unsigned arch);
+
 // Runs every function of both on invented inputs, and also looks for a new dependence.
 std::string behaviourChange(const std::string& before, const std::string& after,
                             const passes::PassOptions& options = {}, unsigned inputs = 1000);

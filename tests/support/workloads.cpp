@@ -4,27 +4,16 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "driver/equivalence/inputs.h"
 #include "driver/files.h"
 #include "driver/process.h"
 #include "driver/settings.h"
-#include "grammar/reader.h"
 #include "tests/support/files.h"
+#include "tests/support/records.h"
 
 namespace ptxopt::tests {
-namespace {
 
 namespace fs = std::filesystem;
-
-ir::Bytes bytesOf(auto value) {
-  ir::Bytes bytes(sizeof value);
-  std::memcpy(bytes.data(), &value, sizeof value);
-  return bytes;
-}
-
-}  // namespace
 
 std::vector<Workload> allWorkloads() {
   std::vector<Workload> workloads;
@@ -67,31 +56,16 @@ HostKernel::HostKernel(const fs::path& source) {
 
 std::string disagreementWithHost(const std::string& ptx, const HostKernel& host, unsigned records,
                                  const std::function<void(std::span<uint8_t>)>& prepare) {
-  constexpr uint64_t kIn = uint64_t{1} << 40;
-  constexpr uint64_t kOut = uint64_t{2} << 40;
-  const auto module = grammar::read(ptx);
-  const ir::Function& kernel = *std::ranges::find_if(module->functions, &ir::Function::isKernel);
-  const equivalence::Hints hints = equivalence::hintsFrom(kernel);
-  const ir::Layout layout({module.get()});
-  ir::Interpreter interpreter(*module, layout);
+  RecordKernel kernel(ptx);
   for (unsigned seed = 0; seed < records; ++seed) {
-    alignas(32) std::array<uint8_t, kRecordBytes> in{};
-    alignas(32) std::array<uint8_t, kRecordBytes> expected{};
-    equivalence::fillPattern(in, seed, ir::mix(seed, 0), hints);
+    alignas(32) Record in = makeRecord(seed, kernel.hints());
+    alignas(32) Record expected{};
     if (prepare) prepare(in);
     const uint32_t rounds = 1 + (seed % 2);
     host(expected.data(), in.data(), rounds);
-
-    const auto memory = [&](uint64_t address, uint64_t, std::span<uint8_t, ir::kPageBytes> page) {
-      if (address == kIn) std::ranges::copy(in, page.begin());
-    };
-    const ir::Trace trace =
-        interpreter.run(kernel, {.arguments = {bytesOf(kOut), bytesOf(kIn), bytesOf(rounds)}, .memory = memory});
-    if (trace.ending != ir::Trace::Ending::Returned) return fmt::format("record {}: {}\n", seed, trace.problem);
-    std::array<uint8_t, kRecordBytes> actual{};
-    for (const ir::Event& store : trace.events) {
-      if (store.address - kOut >= kRecordBytes) return fmt::format("record {}: an effect outside the record\n", seed);
-      std::ranges::copy(store.bytes, &actual.at(store.address - kOut));
+    Record actual{};
+    if (const std::string problem = kernel.run(actual, in, rounds); !problem.empty()) {
+      return fmt::format("record {}: {}\n", seed, problem);
     }
     const auto [wrong, right] = std::ranges::mismatch(actual, expected);
     if (wrong == actual.end()) continue;

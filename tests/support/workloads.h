@@ -10,8 +10,6 @@
 
 namespace ptxopt::tests {
 
-constexpr size_t kRecordBytes = 256;
-
 // FOLDER/NAME.c, with a FOLDER/NAME.COMPILER.ptx from each compiler.
 struct Workload {
   [[nodiscard]] std::string label() const { return folder + '/' + name; }

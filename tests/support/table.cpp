@@ -1,4 +1,4 @@
-#include "tests/bench/table.h"
+#include "tests/support/table.h"
 
 #include <spdlog/fmt/fmt.h>
 
