@@ -1,6 +1,7 @@
 // Reading and writing whole files. Failures throw std::system_error.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -9,6 +10,8 @@ namespace ptxopt::driver {
 
 // The name that stands for standard input or output.
 constexpr std::string_view kStandardStream = "-";
+
+bool isStandardOutput(const std::filesystem::path& path);
 
 // Owns a file descriptor.
 class Descriptor {
@@ -25,11 +28,11 @@ class Descriptor {
   int number_;
 };
 
-// Reads to the end, and refuses more than the reader would take.
-std::string readAll(int descriptor, const std::string& name);
+// Reads to the end, or until it has more than `limit` bytes.
+std::string readAll(int descriptor, const std::string& name, size_t limit = SIZE_MAX);
 void writeAll(int descriptor, std::string_view bytes, const std::string& name);
 
-std::string readFile(const std::filesystem::path& path);
+std::string readFile(const std::filesystem::path& path, size_t limit = SIZE_MAX);
 // A regular file is replaced in one step, so that it holds either its old bytes or all the new ones. It keeps its
 // permissions, and a symbolic link is followed.
 void writeFile(const std::filesystem::path& path, std::string_view bytes);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "driver/files.h"
+#include "grammar/reader.h"
 
 namespace ptxopt::driver {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 void prepareHeap(size_t inputBytes) {
   constexpr size_t kWorthwhileBytes = size_t{1} << 20;
   constexpr size_t kHeapPerInputByte = 7;
-  if (inputBytes < kWorthwhileBytes || inputBytes > INT_MAX / kHeapPerInputByte) return;
+  if (inputBytes < kWorthwhileBytes) return;
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   size_t size = inputBytes * kHeapPerInputByte;
@@ -32,8 +33,12 @@ void prepareHeap(size_t inputBytes) {
 std::string readInput(const std::filesystem::path& path) {
   std::error_code hasNoSize;
   const size_t size = std::filesystem::file_size(path, hasNoSize);
-  if (!hasNoSize) prepareHeap(size);
-  std::string text = readFile(path);
+  if (!hasNoSize) {
+    grammar::checkSize(size);
+    prepareHeap(size);
+  }
+  std::string text = readFile(path, grammar::kMaxInputBytes);
+  grammar::checkSize(text.size());
   if (hasNoSize) prepareHeap(text.size());
   return text;
 }

@@ -21,14 +21,22 @@ std::string excerpt(std::string_view line, size_t column) {
 
 std::string printable(std::string_view text) {
   std::string result(text);
-  std::ranges::replace_if(result, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 127; }, '?');
+  std::ranges::replace_if(
+      result, [](unsigned char byte) { return (byte < ' ' && byte != '\t' && byte != '\n') || byte == 127; }, '?');
   return result;
 }
 
-std::string formatError(std::string_view name, const grammar::ReadError& error) {
-  if (error.line == 0) return fmt::format("{}: error: {}\n", printable(name), error.what());
-  return fmt::format("{}:{}:{}: error: {}\n{}", printable(name), error.line, error.column, printable(error.what()),
-                     excerpt(error.sourceLine, error.column));
+std::string placeOf(std::string_view name, const grammar::ReadError& error) {
+  return printable(name) + (error.line == 0 ? "" : fmt::format(":{}:{}", error.line, error.column));
+}
+
+std::string formatError(std::string_view name, const std::exception& error) {
+  if (const auto* read = dynamic_cast<const grammar::ReadError*>(&error)) {
+    return fmt::format("{}: error: {}\n{}", placeOf(name, *read), printable(error.what()),
+                       read->line == 0 ? "" : excerpt(read->sourceLine, read->column));
+  }
+  const bool isOutOfMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  return fmt::format("{}: error: {}\n", printable(name), isOutOfMemory ? "out of memory" : printable(error.what()));
 }
 
 std::string formatRemarks(std::string_view name, const Result& result) {

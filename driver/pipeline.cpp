@@ -38,6 +38,7 @@ class FunctionPipeline {
     for (unsigned round = 0; changed && round < kMaxRounds; ++round) {
       changed = false;
       for (const PassInfo& pass : options_.passes) {
+        if (options_.skips && options_.skips(function_.name, pass.name)) continue;
         if (std::ranges::any_of(settled, [&](const auto& entry) { return entry.first == pass.run; })) continue;
         if (options_.verifyEach ? runVerified(pass) : runTimed(pass)) {
           changed = true;

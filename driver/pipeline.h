@@ -20,6 +20,8 @@ struct Options {
   unsigned jobs = 1;
   bool verifyEach = false;  // A pass that breaks a rule of the IR throws std::logic_error.
   bool timePasses = false;
+  // If set, tells which passes a function goes without.
+  std::function<bool(std::string_view function, std::string_view pass)> skips;
   // If set, is given a function's text after each pass that changed it. Functions then run one at a time.
   std::function<void(std::string_view pass, std::string_view function, std::string_view text)> afterPass;
   // If set, is called after each function, by one thread at a time.

@@ -43,6 +43,28 @@ std::chrono::duration<double> toDuration(timeval time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
+ProcessResult waitFor(pid_t child) {
+  int status = 0;
+  rusage usage{};
+  if (TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage)) < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot wait for a process");
+  }
+  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          .cpuTime = toDuration(usage.ru_utime) + toDuration(usage.ru_stime),
+          .peakBytes = static_cast<size_t>(usage.ru_maxrss) * 1024};
+}
+
+// No exception may leave a child process for its parent's code.
+int statusOf(const std::function<void()>& work, const MemoryFile& failure) noexcept {
+  try {
+    work();
+    return 0;
+  } catch (const std::exception& error) {
+    writeAll(failure.number(), error.what(), "an error message");
+    return 1;
+  }
+}
+
 }  // namespace
 
 ProcessResult runProcess(const std::vector<std::string>& arguments, std::string_view input) {
@@ -62,16 +84,10 @@ ProcessResult runProcess(const std::vector<std::string>& arguments, std::string_
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + arguments[0]);
 
-  int status = 0;
-  rusage usage{};
-  if (TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage)) < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot wait for " + arguments[0]);
-  }
-  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          .out = out.contents(),
-          .err = err.contents(),
-          .cpuTime = toDuration(usage.ru_utime) + toDuration(usage.ru_stime),
-          .peakBytes = static_cast<size_t>(usage.ru_maxrss) * 1024};
+  ProcessResult result = waitFor(child);
+  result.out = out.contents();
+  result.err = err.contents();
+  return result;
 }
 
 void replaceProcess(const std::vector<std::string>& arguments) {
@@ -80,14 +96,25 @@ void replaceProcess(const std::vector<std::string>& arguments) {
   throw std::system_error(errno, std::generic_category(), "cannot run " + arguments[0]);
 }
 
-std::vector<std::filesystem::path> findInPath(std::string_view name) {
-  std::vector<std::filesystem::path> found;
-  const std::string folders = environmentVariable("PATH");
-  for (const auto folder : folders | std::views::split(':')) {
-    const std::filesystem::path candidate = std::filesystem::path(folder.begin(), folder.end()) / name;
-    if (access(candidate.c_str(), X_OK) == 0 && is_regular_file(candidate)) found.push_back(absolute(candidate));
+void runIsolated(const std::function<void()>& work) {
+  const MemoryFile failure;
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0) _exit(statusOf(work, failure));
+  const int status = waitFor(child).status;
+  if (status == 0) return;
+  throw std::runtime_error(status == 1 ? failure.contents() : "the work ended with status " + std::to_string(status));
+}
+
+bool isProgram(const std::filesystem::path& path) { return access(path.c_str(), X_OK) == 0 && is_regular_file(path); }
+
+std::vector<std::filesystem::path> pathsIn(const char* variable) {
+  std::vector<std::filesystem::path> paths;
+  const std::string entries = environmentVariable(variable);
+  for (const auto entry : entries | std::views::split(':')) {
+    if (!entry.empty()) paths.emplace_back(entry.begin(), entry.end());
   }
-  return found;
+  return paths;
 }
 
 std::string environmentVariable(const char* name) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,8 +24,14 @@ ProcessResult runProcess(const std::vector<std::string>& arguments, std::string_
 // Becomes that program. Returns only by throwing.
 [[noreturn]] void replaceProcess(const std::vector<std::string>& arguments);
 
-// The programs of that name in PATH, in order.
-std::vector<std::filesystem::path> findInPath(std::string_view name);
+// Does the work in a child process, so that a crash ends only that. Throws std::runtime_error if the
+// work throws or crashes. For programs with one thread.
+void runIsolated(const std::function<void()>& work);
+
+bool isProgram(const std::filesystem::path& path);
+
+// The entries of an environment variable such as PATH.
+std::vector<std::filesystem::path> pathsIn(const char* variable);
 
 // An environment variable; empty if it is not set.
 std::string environmentVariable(const char* name);

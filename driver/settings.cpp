@@ -4,6 +4,9 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
 #include <thread>
 
 namespace ptxopt::driver {
@@ -21,16 +24,6 @@ std::string passList() {
     if (&passNamed(std::string(pass.name)) == &pass) list += fmt::format("{:20} {}\n", pass.name, pass.summary);
   }
   return list;
-}
-
-unsigned archNumber(const std::string& arch) {
-  const size_t digits = arch.find_first_not_of("0123456789", 3);
-  const std::string number = arch.starts_with("sm_") ? arch.substr(3, digits - 3) : "";
-  const std::string suffix = digits == std::string::npos ? "" : arch.substr(digits);
-  if (number.size() < 2 || number.size() > 3 || !(suffix.empty() || suffix == "a" || suffix == "f")) {
-    throw UsageError("--arch: '" + arch + "' is not of the form sm_90 or sm_90a");
-  }
-  return static_cast<unsigned>(std::stoul(number));
 }
 
 // The options that choose passes and steer them, and those that show what they did.
@@ -56,13 +49,23 @@ class SettingsParser {
     app.add_option("-j,--jobs", options.jobs, "Optimize this many functions at once; 0 is one for each core")
         ->type_name("N");
 
+    app.option_defaults()->group("With the real ptxas");
+    app.add_flag("--measure", settings_.measure,
+                 "Assemble the input and the candidates, and keep the best for each function");
+    app.add_flag("--report{table}", report_, "Print each kernel's rewrites and SASS figures; --report=json for scripts")
+        ->check(CLI::IsMember({"table", "json"}));
+    app.add_option("--ptxas", settings_.ptxas, "The ptxas to run (default: the one in PATH or the CUDA toolkit)")
+        ->type_name("PATH");
+    app.add_option("--ptxas-arg", settings_.ptxasArguments, "One more argument for it: --ptxas-arg=-maxrregcount=64")
+        ->allow_extra_args(false)
+        ->take_all()
+        ->type_name("ARG");
+
     app.option_defaults()->group("Inspection (on standard error)");
     app.add_flag("--remarks", options.passOptions.remarks, "Say what was rewritten, and what nearly was and why not");
     app.add_flag("--stats", settings_.statistics, "Count the rewrites of each kind");
     app.add_flag("--time-passes", options.timePasses, "Time each pass");
-    app.add_flag("--print-after-all", settings_.printAfterAll, "Print a function after each pass that changes it");
     app.add_flag("--verify-each", options.verifyEach, "Check the IR after each pass");
-    app.option_defaults()->group("OPTIONS");
   }
 
   // Call after parsing.
@@ -74,7 +77,11 @@ class SettingsParser {
       std::erase_if(options.passes,
                     [&, skipped = passNamed(name)](const PassInfo& pass) { return pass.name == skipped.name; });
     }
-    if (!settings_.arch.empty()) options.passOptions.arch = archNumber(settings_.arch);
+    options.passOptions.arch = archNumber(settings_.arch);
+    if (!settings_.arch.empty() && options.passOptions.arch == 0) {
+      throw UsageError("--arch: '" + settings_.arch + "' is not of the form sm_90 or sm_90a");
+    }
+    if (!report_.empty()) settings_.report = report_ == "json" ? ReportFormat::Json : ReportFormat::Table;
     if (options.jobs == 0) options.jobs = std::thread::hardware_concurrency();
     return settings_;
   }
@@ -82,35 +89,90 @@ class SettingsParser {
  private:
   Settings settings_;
   int level_ = 3;
+  std::string report_;
   std::vector<std::string> chosen_;
   std::vector<std::string> skipped_;
 };
+
+// Returns the reply to --help or --version.
+std::optional<std::string> parse(CLI::App& app, std::vector<std::string> arguments) {
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+    return std::nullopt;
+  } catch (const CLI::CallForHelp&) {
+    return app.help();
+  } catch (const CLI::CallForVersion&) {
+    return app.version() + "\n";
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+Settings parseWithSettings(CLI::App& app, std::vector<std::string> arguments) {
+  app.set_help_flag();
+  SettingsParser settings(app);
+  parse(app, std::move(arguments));
+  return settings.finish();
+}
 
 }  // namespace
 
 CommandLine parseCommandLine(std::vector<std::string> arguments) {
   CommandLine line;
   CLI::App app("Optimizes PTX, between a compiler and ptxas.", "ptx-opt");
-  app.set_version_flag("--version", "ptx-opt " PTX_OPT_VERSION);
-  app.add_option("input", line.inputs, "The PTX file (default: standard input)")->type_name("");
-  app.add_option("-o,--output", line.output, "Where to write; may be the input (default: standard output)")
-      ->type_name("FILE");
+  app.set_version_flag("--version", fmt::format("ptx-opt {}", version()));
+  auto* inputs = app.add_option("input", line.inputs, "PTX files (default: standard input)")->type_name("");
+  auto* output = app.add_option("-o,--output", line.output,
+                                "A file, which may be the input, or a FOLDER/ (default: standard output)")
+                     ->type_name("PATH");
+  app.add_flag("-i,--in-place", line.inPlace, "Replace each input")->excludes(output);
   app.add_flag_callback("--print-passes", [&] { line.reply = passList(); }, "List the passes");
   SettingsParser settings(app);
-  try {
-    std::ranges::reverse(arguments);
-    app.parse(arguments);
-  } catch (const CLI::CallForHelp&) {
-    return {.reply = app.help()};
-  } catch (const CLI::CallForVersion&) {
-    return {.reply = app.version() + "\n"};
-  } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
-  }
+  app.add_flag("--print-after-all", line.printAfterAll, "Print a function after each pass that changes it");
+  app.option_defaults()->group("Set-up for nvcc, XLA and MLIR");
+  auto* shadow = app.add_option("--shadow-toolkit", line.shadowToolkit,
+                                "Make a CUDA toolkit of links, in which ptxas is ptx-opt-ptxas")
+                     ->type_name("FOLDER")
+                     ->excludes(inputs);
+  app.add_option("--cuda-path", line.cudaPath, "The toolkit to link to (default: that of nvcc in PATH)")
+      ->type_name("FOLDER")
+      ->needs(shadow);
+
+  if (auto reply = parse(app, std::move(arguments))) return {.reply = std::move(reply)};
   line.settings = settings.finish();
   if (line.inputs.empty()) line.inputs.emplace_back("-");
-  if (line.inputs.size() > 1) throw UsageError("there is more than one input");
   return line;
 }
+
+ShimSettings parseShimSettings(std::vector<std::string> arguments) {
+  ShimSettings shim;
+  CLI::App app;
+  app.add_flag("--in-place", shim.inPlace);
+  app.add_flag("--strict", shim.strict);
+  shim.settings = parseWithSettings(app, std::move(arguments));
+  return shim;
+}
+
+Settings parseSettings(std::vector<std::string> arguments) {
+  CLI::App app;
+  return parseWithSettings(app, std::move(arguments));
+}
+
+std::vector<std::string> splitWords(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::string> words;
+  for (std::string word; stream >> std::quoted(word);) words.push_back(word);
+  return words;
+}
+
+unsigned archNumber(std::string_view arch) {
+  if (!arch.starts_with("sm_")) return 0;
+  unsigned number = 0;
+  const std::string_view suffix(std::from_chars(arch.begin() + 3, arch.end(), number).ptr, arch.end());
+  return number >= 10 && number < 1000 && (suffix.empty() || suffix == "a" || suffix == "f") ? number : 0;
+}
+
+const char* version() { return PTX_OPT_VERSION; }
 
 }  // namespace ptxopt::driver

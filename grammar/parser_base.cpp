@@ -21,11 +21,21 @@ std::string describe(const Lexeme& token) {
   }
 }
 
+bool followsUnendedLine(const Lexeme& last, const Lexeme& next) {
+  if (last.text.empty() || next.text.empty()) return false;
+  const std::string_view gap(last.text.end(), next.text.begin());
+  const bool startsStatement = next.type == PtxParser::WORD || next.text == "@" || next.text == "}";
+  return startsStatement && gap.find_first_of("\r\n") != std::string_view::npos &&
+         last.text.find_first_of(";{},:") != 0;
+}
+
 }  // namespace
 
 void ParserBase::fail(std::optional<size_t> expected) {
   std::string message = "unexpected " + describe(next());
-  if (expected && *expected != Scanner::kEnd) {
+  if (followsUnendedLine(last(), next())) {
+    message += "; is a ';' missing before it?";
+  } else if (expected && *expected != Scanner::kEnd) {
     std::string name = getVocabulary().getDisplayName(*expected);
     if (*expected == PtxParser::WORD) name = "a name";
     if (*expected == PtxParser::INTEGER || *expected == PtxParser::DECIMAL_FLOAT) name = "a number";

@@ -29,12 +29,12 @@ bool looksLikeLlvmIr(std::string_view text) {
 }
 
 void refuseOtherFormats(std::string_view text) {
-  if (text.size() > kMaxInputBytes) throw ReadError("the input is larger than 1 GiB");
   for (const Signature& format : kOtherFormats) {
     if (text.starts_with(format.start)) throw ReadError(std::string(format.message));
   }
   const size_t first = text.find_first_not_of(" \t\r\n\f");
   if (first == std::string_view::npos) throw ReadError("the input is empty");
+  if (text.substr(0, 16).find('\0') != std::string_view::npos) throw ReadError("this is a binary file, not PTX");
   if (looksLikeLlvmIr(text.substr(first))) throw ReadError("this is LLVM IR, not PTX; compile it with llc first");
 }
 
@@ -51,7 +51,13 @@ ReadError located(const SyntaxError& error, std::string_view text) {
 
 }  // namespace
 
+void checkSize(size_t bytes) {
+  if (bytes > kMaxInputBytes)
+    throw ReadError("the input is larger than the limit of " + std::to_string(kMaxInputBytes >> 20) + " MiB");
+}
+
 std::unique_ptr<ir::Module> read(std::string text) {
+  checkSize(text.size());
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   text.resize(text.find_last_not_of('\0') + 1);

@@ -9,7 +9,7 @@
 
 namespace ptxopt::grammar {
 
-constexpr size_t kMaxInputBytes = size_t{1} << 30;
+constexpr size_t kMaxInputBytes = size_t{256} << 20;
 // Of scopes, lists and parentheses together. ptxas stops at 1,663 scopes.
 constexpr unsigned kMaxNesting = 4000;
 
@@ -21,6 +21,9 @@ struct ReadError : std::runtime_error {
   size_t column = 0;
   std::string sourceLine;
 };
+
+// Throws ReadError above kMaxInputBytes.
+void checkSize(size_t bytes);
 
 // Drops a byte order mark and trailing NULs, which ptxas refuses. Throws ReadError.
 std::unique_ptr<ir::Module> read(std::string text);

@@ -13,14 +13,15 @@ target_compile_definitions(ptxopt_tests PRIVATE
 # Each NAME_test.cpp is one test for ctest.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 add_executable(ptx-opt-tests main.cpp ${suites})
-target_link_libraries(ptx-opt-tests PRIVATE ptxopt_tests doctest::doctest)
+target_link_libraries(ptx-opt-tests PRIVATE
+  ptxopt_tests ptxopt_lexer ptxopt_library doctest::doctest nlohmann_json::nlohmann_json)
 target_compile_definitions(ptx-opt-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(ptx-opt-tests PRIVATE -O1)
 target_precompile_headers(ptx-opt-tests PRIVATE
   <algorithm> <filesystem> <functional> <map> <ranges> <string> <vector> <doctest/doctest.h> <spdlog/fmt/fmt.h>
   <boost/container/small_vector.hpp> <boost/unordered/unordered_flat_map.hpp>)
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-add_dependencies(ptx-opt-tests ptx-opt ptx-equiv)
+add_dependencies(ptx-opt-tests ptx-opt ptx-opt-ptxas ptx-opt-example ptx-equiv)
 foreach(suite IN LISTS suites)
   string(REPLACE _test.cpp "" name ${suite})
   add_test(NAME ${name} COMMAND ptx-opt-tests --source-file=*tests/${suite})
@@ -28,7 +29,8 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(ptx-opt-bench ${sources})
-target_link_libraries(ptx-opt-bench PRIVATE ptxopt_tests CLI11::CLI11)
+target_link_libraries(ptx-opt-bench PRIVATE ptxopt_tests ptxopt_library CLI11::CLI11)
+add_dependencies(ptx-opt-bench ptx-opt ptx-opt-ptxas)
 target_compile_options(ptx-opt-bench PRIVATE -O1)
 
 foreach(program IN ITEMS fuzz gpu)

@@ -23,6 +23,9 @@ constexpr auto kSections = std::to_array<Section>({
      .summary = "PTX from public projects: what improves, and that nothing grows",
      .run = benchCorpus},
     {.name = "equivalence", .summary = "verdicts of ptx-equiv on before against after", .run = benchEquivalence},
+    {.name = "libraries", .summary = "that no kernel of the CUDA libraries grows", .run = benchLibraries},
+    {.name = "speed", .summary = "CPU time against ptxas's, and memory", .run = benchSpeed},
+    {.name = "scaling", .summary = "time and memory on huge inputs, and on bad ones", .run = benchScaling},
 });
 
 int run(int argc, char** argv) {
@@ -34,6 +37,8 @@ int run(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("-j,--jobs", selection.jobs, "How many files to work on at once")->check(CLI::PositiveNumber);
+  app.add_option("--sample", selection.sampleStep, "Assemble one in so many of cuSPARSE's modules")
+      ->check(CLI::PositiveNumber);
   for (const Section& section : kSections) app.add_subcommand(std::string(section.name), std::string(section.summary));
   CLI11_PARSE(app, argc, argv);
 

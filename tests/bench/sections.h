@@ -12,11 +12,15 @@ struct Selection {
   std::string filter;
   std::vector<unsigned> archs{75, 80, 90, 100, 120};
   unsigned jobs = 1;
+  size_t sampleStep = 8;  // One in so many of cuSPARSE's modules goes through ptxas.
 };
 
 bool benchWorkloads(const Selection& selection);
 bool benchIdioms(const Selection& selection);
 bool benchCorpus(const Selection& selection);
 bool benchEquivalence(const Selection& selection);
+bool benchLibraries(const Selection& selection);
+bool benchSpeed(const Selection& selection);
+bool benchScaling(const Selection& selection);
 
 }  // namespace ptxopt::tests
