@@ -52,3 +52,6 @@ if(PTX_OPT_LIBFUZZER)
   target_link_libraries(ptx-opt-fuzz-reader PRIVATE ptxopt_fuzz_reader)
   target_link_options(ptx-opt-fuzz-reader PRIVATE -fsanitize=fuzzer)
 endif()
+
+add_executable(ptx-opt-calibrate calibration/calibrate.cpp)
+target_link_libraries(ptx-opt-calibrate PRIVATE ptxopt_driver)

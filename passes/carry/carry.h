@@ -1,0 +1,10 @@
+// The passes for multi-precision arithmetic. docs/carries.md explains the method.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace ptxopt::passes {
+
+void rebuildCarries(PassContext& context);
+
+}  // namespace ptxopt::passes

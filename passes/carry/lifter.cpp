@@ -1,0 +1,344 @@
+#include "passes/carry/lifter.h"
+
+#include <ranges>
+
+namespace ptxopt::passes::carry {
+
+using ir::Comparison;
+using ir::Modifier;
+using ir::Opcode;
+using ir::Operand;
+using ir::Statement;
+
+Lifter::Lifter(Algebra& algebra, bool expandsOnes)
+    : algebra_(algebra),
+      arithmetic_(algebra, expandsOnes),
+      conditions_(algebra, arithmetic_),
+      bitwise_(algebra, conditions_) {}
+
+Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
+  if (width == 1) return {.bit = {algebra_.input(1).id}};
+  max = std::min(max, ir::lowMask(width));
+  Content content{.words = {algebra_.input(std::min(max, ~zeros & algebra_.allOnes()))}};
+  if (width == 64) content.words.push_back(algebra_.input(std::min(max, ~zeros) >> algebra_.wordBits()));
+  return content;
+}
+
+size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
+  code_ = &code;
+  registers_ = &registers;
+  factors_.clear();
+  selectCounts_.assign(code.widths.size(), 0);
+  if (reading == Reading::Loose) findHints();
+  size_t count = 0;
+  for (; count < code.statements.size() && !algebra_.isOvergrown(); ++count) lift(code.statements[count]);
+  return count;
+}
+
+// Hints choose between forms that are equally right.
+void Lifter::findHints() {
+  std::map<ir::RegisterId, std::pair<ir::RegisterId, uint64_t>> multiples;
+  for (const Statement& statement : code_->statements) {
+    const ir::Operands& operands = statement.operands;
+    if (statement.is(Opcode::Selp) && operands[3].isRegister() && operands[1].isRegister() &&
+        operands[2].isRegister()) {
+      ++selectCounts_[operands[3].id];
+    }
+    if (statement.is(Opcode::Neg) && operands[1].isRegister())
+      multiples[operands[0].id] = {operands[1].id, ~uint64_t{0}};
+    if (!statement.is(Opcode::Mul) || operands[1].kind == operands[2].kind) continue;
+    const ir::RegisterId variable = operands[operands[1].isRegister() ? 1 : 2].id;
+    const uint64_t constant = operands[operands[1].isRegister() ? 2 : 1].bits;
+    if (statement.has(Modifier::Lo)) multiples[operands[0].id] = {variable, constant};
+    if (!statement.has(Modifier::Hi)) continue;
+    factors_.emplace(variable, Factors{.first = 1, .second = constant});
+    if (const auto multiple = multiples.find(variable); multiple != multiples.end()) {
+      factors_.emplace(multiple->second.first, Factors{.first = multiple->second.second, .second = constant});
+    }
+  }
+}
+
+std::vector<Word> Lifter::sharedAddends() const {
+  std::vector<Word> words;
+  for (ColumnId column = 0; column < addendCounts_.size(); ++column) {
+    if (addendCounts_[column] > 1) words.push_back({2 * column});
+  }
+  return words;
+}
+
+Number Lifter::read(const Statement& statement, size_t index) {
+  const Operand& operand = statement.operands[index];
+  const unsigned width = ir::bitWidth(statement.typeOf(operand));
+  if (operand.isImmediate()) return arithmetic_.constant(operand.bits, wordsOf(width));
+  const Number& words = (*registers_)[operand.id].words;
+  return code_->widths[operand.id] == width ? words : narrowed(words, width);
+}
+
+Bit Lifter::readBit(const Operand& operand) {
+  if (operand.isImmediate()) return operand.bits != 0 ? kTrue : kFalse;
+  const Bit bit = (*registers_)[operand.id].bit;
+  return operand.negated ? !bit : bit;
+}
+
+void Lifter::write(const Operand& operand, Number words) {
+  if (operand.isRegister()) (*registers_)[operand.id].words = narrowed(std::move(words), code_->widths[operand.id]);
+}
+
+void Lifter::writeBit(const Operand& operand, Bit bit) {
+  if (operand.isRegister()) (*registers_)[operand.id].bit = bit;
+}
+
+Number Lifter::narrowed(Number words, unsigned width) {
+  words.resize(wordsOf(width));
+  if (width < 32) words[0] = bitwise_.combine(Operation::And, words[0], algebra_.constant(ir::lowMask(width)));
+  return words;
+}
+
+Number Lifter::extended(Number words, size_t size, bool isSigned) {
+  words.resize(size, isSigned && size > words.size() ? bitwise_.signMask(words.back()) : Word{});
+  return words;
+}
+
+void Lifter::lift(const Statement& statement) {
+  const Operand& result = statement.operands[0];
+  const size_t size = wordsOf(ir::bitWidth(statement.type()));
+  if (statement.type() == ir::Type::Pred) return writeBit(result, logicOnBits(statement));
+  switch (statement.opcode()) {
+    case Opcode::Mov: return move(statement);
+    case Opcode::Cvt:
+      return write(result, narrowed(extended(read(statement, 1), size, ir::isSigned(statement.mnemonic->sourceType)),
+                                    ir::bitWidth(statement.type())));
+    case Opcode::Add:
+    case Opcode::Addc: return write(result, add(statement, read(statement, 1), 1, read(statement, 2)));
+    case Opcode::Sub:
+      if (const auto negative =
+              statement.has(Modifier::Cc) ? std::nullopt : multipleOf(statement.operands[2], ~uint64_t{0})) {
+        return write(result, add(statement, read(statement, 1), 1, *negative));
+      }
+      [[fallthrough]];
+    case Opcode::Subc: return write(result, add(statement, read(statement, 1), -1, read(statement, 2)));
+    case Opcode::Neg:
+      if (auto negative = multipleOf(statement.operands[1], ~uint64_t{0})) return write(result, std::move(*negative));
+      return write(result, arithmetic_.add(Number(size), -1, read(statement, 1)));
+    case Opcode::Mul: return write(result, multiply(statement));
+    case Opcode::Mad:
+    case Opcode::Madc: return write(result, add(statement, multiply(statement), 1, read(statement, 3)));
+    case Opcode::Shl:
+    case Opcode::Shr:
+    case Opcode::Shf:
+    case Opcode::Bfe: return write(result, shift(statement));
+    case Opcode::Selp: return write(result, select(statement));
+    case Opcode::Set:
+      return write(result, {bitwise_.select(combined(statement, compare(statement)), algebra_.complement({}), {})});
+    case Opcode::Setp: {
+      const Bit comparison = compare(statement);
+      if (statement.slot(0).size() == 2) writeBit(statement.operands[1], combined(statement, !comparison));
+      return writeBit(result, combined(statement, comparison));
+    }
+    default: return write(result, logic(statement));
+  }
+}
+
+void Lifter::move(const Statement& statement) {
+  const ir::Operands& operands = statement.operands;
+  if (operands[0].braced) {
+    const Number whole = read(statement, 2);
+    write(operands[0], {whole[0]});
+    write(operands[1], {whole[1]});
+  } else {
+    write(operands[0], operands[1].braced ? Number{read(statement, 1)[0], read(statement, 2)[0]} : read(statement, 1));
+  }
+}
+
+Number Lifter::add(const Statement& statement, const Number& a, int32_t sign, const Number& b) {
+  addendCounts_.resize(algebra_.columnCount());
+  for (const Number* addend : {&a, &b}) {
+    for (const Word word : *addend) addendCounts_[word.column()] = addendCounts_[word.column()] == 0 ? 1 : 2;
+  }
+  Sum carry = statement.mnemonic->readsCarry ? carry_ : Sum();
+  Number result = arithmetic_.add(a, sign, b, carry);
+  if (statement.mnemonic->writesCarry) carry_ = std::move(carry);
+  return result;
+}
+
+// With m = t * K, LLVM computes the low half of m * P as t * (K * P), beside mul.hi m, P. Multiplication modulo a
+// power of two is associative, so the low half of m * P is the same number, and it is the one that sums are made of.
+std::optional<Number> Lifter::multipleOf(const Operand& base, uint64_t factor) {
+  if (!base.isRegister()) return std::nullopt;
+  const Number& words = (*registers_)[base.id].words;
+  const size_t size = words.size();
+  const auto [begin, end] = factors_.equal_range(base.id);
+  for (const auto& [first, second] : std::ranges::subrange(begin, end) | std::views::values) {
+    if ((((first * second) ^ factor) & ir::lowMask(algebra_.wordBits() * static_cast<unsigned>(size))) != 0) continue;
+    const Number multiple = arithmetic_.multiply(words, arithmetic_.constant(first, size), size);
+    return arithmetic_.multiply(multiple, arithmetic_.constant(second, size), size);
+  }
+  return std::nullopt;
+}
+
+Number Lifter::multiply(const Statement& statement) {
+  const Number a = read(statement, 1);
+  const Number b = read(statement, 2);
+  const size_t size = a.size();
+  if (statement.has(Modifier::Lo)) {
+    for (const size_t variable : {1U, 2U}) {
+      const Operand& other = statement.operands[3 - variable];
+      if (!other.isImmediate()) continue;
+      if (auto restored = multipleOf(statement.operands[variable], other.bits)) return std::move(*restored);
+    }
+    return arithmetic_.multiply(a, b, size);
+  }
+  Number product = arithmetic_.multiply(a, b, 2 * size);
+  if (statement.has(Modifier::Hi)) product.erase(product.begin(), product.begin() + static_cast<ptrdiff_t>(size));
+  return product;
+}
+
+Number Lifter::logic(const Statement& statement) {
+  Number result = read(statement, 1);
+  if (statement.is(Opcode::Not)) {
+    for (Word& word : result) word = algebra_.complement(word);
+    return result;
+  }
+  Operation operation = statement.is(Opcode::And) ? Operation::And : Operation::Or;
+  if (statement.is(Opcode::Xor)) operation = Operation::Xor;
+  const Number other = read(statement, 2);
+  for (size_t index = 0; index < result.size(); ++index)
+    result[index] = bitwise_.combine(operation, result[index], other[index]);
+  return result;
+}
+
+Bit Lifter::logicOnBits(const Statement& statement) {
+  const Bit a = readBit(statement.operands[1]);
+  switch (statement.opcode()) {
+    case Opcode::And: return conditions_.both(a, readBit(statement.operands[2]));
+    case Opcode::Or: return conditions_.either(a, readBit(statement.operands[2]));
+    case Opcode::Xor: return conditions_.differ(a, readBit(statement.operands[2]));
+    case Opcode::Not: return !a;
+    // No such instruction exists, but it is what a guarded write to a predicate does.
+    case Opcode::Selp: return conditions_.choose(readBit(statement.operands[3]), a, readBit(statement.operands[2]));
+    default: return a;
+  }
+}
+
+Number Lifter::shiftedRight(const Number& words, uint64_t count, bool isSigned) {
+  const uint64_t skipped = count / algebra_.wordBits();
+  const auto bits = static_cast<unsigned>(count % algebra_.wordBits());
+  Number result;
+  for (uint64_t index = skipped; result.size() < words.size(); ++index) {
+    if (index >= words.size()) {
+      result.push_back(isSigned ? bitwise_.signMask(words.back()) : Word{});
+    } else if (index + 1 < words.size()) {
+      result.push_back(bitwise_.funnel(words[index], words[index + 1], bits));
+    } else {
+      result.push_back(isSigned ? bitwise_.signedShift(words[index], bits) : bitwise_.funnel(words[index], {}, bits));
+    }
+  }
+  return result;
+}
+
+Number Lifter::shift(const Statement& statement) {
+  Number words = read(statement, 1);
+  const size_t size = words.size();
+  const unsigned wordBits = algebra_.wordBits();
+  const uint64_t count = statement.operands[statement.is(Opcode::Shf) ? 3 : 2].bits;
+  if (statement.is(Opcode::Shf)) {
+    const auto bits =
+        static_cast<unsigned>(statement.has(Modifier::Wrap) ? count % wordBits : std::min<uint64_t>(count, wordBits));
+    return {bitwise_.funnel(words[0], read(statement, 2)[0], statement.has(Modifier::Left) ? wordBits - bits : bits)};
+  }
+  if (statement.is(Opcode::Shl)) {
+    // x << n is the low half of (x:0) >> (width - n).
+    words.insert(words.begin(), size, Word{});
+    words = shiftedRight(words, (size * wordBits) - std::min<uint64_t>(count, size * wordBits), false);
+    words.resize(size);
+    return words;
+  }
+  words = shiftedRight(words, count, ir::isSigned(statement.type()));
+  if (statement.is(Opcode::Bfe)) {
+    const Number mask = arithmetic_.constant(ir::lowMask(static_cast<unsigned>(statement.operands[3].bits)), size);
+    for (size_t index = 0; index < size; ++index)
+      words[index] = bitwise_.combine(Operation::And, words[index], mask[index]);
+  }
+  return words;
+}
+
+Number Lifter::select(Bit condition, const Number& ifTrue, const Number& ifFalse) {
+  Number result;
+  for (size_t index = 0; index < ifTrue.size(); ++index)
+    result.push_back(bitwise_.select(condition, ifTrue[index], ifFalse[index]));
+  return result;
+}
+
+Number Lifter::select(const Statement& statement) {
+  const Operand& predicate = statement.operands[3];
+  const Bit condition = readBit(predicate);
+  const Number ifTrue = read(statement, 1);
+  const Number ifFalse = read(statement, 2);
+  Number plain = select(condition, ifTrue, ifFalse);
+  // p ? x + K : x  =>  x + (p ? K : 0), if that is linear in p. One of several selects on p is rather a limb of a
+  // longer number, and is left as one.
+  if (!predicate.isRegister() || selectCounts_[predicate.id] != 1 || arithmetic_.constantOf(ifTrue) ||
+      arithmetic_.constantOf(ifFalse)) {
+    return plain;
+  }
+  const Number step = arithmetic_.add(ifTrue, -1, ifFalse);
+  const bool isLinear = std::ranges::all_of(step, [&](Word word) {
+    const auto value = algebra_.constantOf(word);
+    return value && (*value <= 1 || *value == algebra_.allOnes());
+  });
+  if (!isLinear) return plain;
+  // Adding to the older arm leaves the newer one unused.
+  if (ifTrue < ifFalse) return arithmetic_.add(ifTrue, -1, select(!condition, step, Number(step.size())));
+  return arithmetic_.add(ifFalse, 1, select(condition, step, Number(step.size())));
+}
+
+Bit Lifter::isEqual(const Statement& statement) {
+  const size_t first = statement.slot(0).size();
+  Number a = read(statement, first);
+  Number b = read(statement, first + 1);
+  if (arithmetic_.constantOf(b) == 0U) {
+    // t != 0 is the carry of t + -t, which is all that LLVM leaves of a Montgomery row's lowest limb.
+    if (const auto negative = multipleOf(statement.operands[first], ~uint64_t{0})) {
+      Sum carry;
+      arithmetic_.add(a, 1, *negative, carry);
+      return !algebra_.bitOf(std::move(carry));
+    }
+  }
+  Bit equal = kTrue;
+  for (size_t index = 0; index < a.size(); ++index) {
+    const auto choice = algebra_.constantOf(b[index]) ? bitwise_.asTwoValued(a[index]) : std::nullopt;
+    if (!choice) continue;
+    equal = conditions_.both(equal, conditions_.choose(choice->condition, choice->ifTrue == b[index] ? kTrue : kFalse,
+                                                       choice->ifFalse == b[index] ? kTrue : kFalse));
+    a[index] = b[index] = {};
+  }
+  return conditions_.both(equal, conditions_.equal(a, b));
+}
+
+Bit Lifter::compare(const Statement& statement) {
+  const Comparison comparison = statement.mnemonic->comparison;
+  if (comparison == Comparison::Eq || comparison == Comparison::Ne) {
+    return comparison == Comparison::Eq ? isEqual(statement) : !isEqual(statement);
+  }
+  const size_t first = statement.slot(0).size();
+  const Number a = read(statement, first);
+  const bool isStrict = comparison == Comparison::Lt || comparison == Comparison::Gt;
+  const bool isBelow = comparison == Comparison::Lt || comparison == Comparison::Le;
+  if (ir::isSigned(statement.mnemonic->slotType(1))) {
+    const Word sign = bitwise_.funnel(a.back(), {}, algebra_.wordBits() - 1);
+    const Bit isNegative = algebra_.bitOf(algebra_.valueOf(sign));
+    return isBelow ? isNegative : !isNegative;
+  }
+  const Number b = read(statement, first + 1);
+  const Bit less = isBelow == isStrict ? conditions_.less(a, b) : conditions_.less(b, a);
+  return isStrict ? less : !less;
+}
+
+Bit Lifter::combined(const Statement& statement, Bit comparison) {
+  if (statement.slot(3).empty()) return comparison;
+  const Bit other = readBit(statement.operands.back());
+  if (statement.has(Modifier::And)) return conditions_.both(comparison, other);
+  return statement.has(Modifier::Or) ? conditions_.either(comparison, other) : conditions_.differ(comparison, other);
+}
+
+}  // namespace ptxopt::passes::carry

@@ -1,0 +1,81 @@
+// Executes code on the algebra's words. Two pieces of code that leave the same words are equal on all inputs.
+#pragma once
+
+#include "passes/carry/bitwise.h"
+#include "passes/carry/code.h"
+
+namespace ptxopt::passes::carry {
+
+// What a register holds: words, or a bit if it is a predicate. A 16-bit register has one word.
+struct Content {
+  bool operator==(const Content&) const = default;
+
+  Number words;
+  Bit bit;
+};
+
+// Whether the lifter knows the instruction, its guard aside. It also needs each carry to be read by an instruction
+// of the family that wrote it, additions or subtractions.
+bool isLiftable(const ir::Statement& statement);
+
+// Both are exact. Loose takes hints to see through what compilers do; Literal suits code that the pass wrote.
+enum class Reading : uint8_t { Loose, Literal };
+
+class Lifter {
+ public:
+  explicit Lifter(Algebra& algebra, bool expandsOnes = false);
+
+  // A new unknown for a register of that width. The words' ranges follow from `max` and the bits known to be zero.
+  Content input(unsigned width, uint64_t max = ~uint64_t{0}, uint64_t zeros = 0);
+
+  // `registers` has an entry for each of the code's, with the inputs filled in. Returns how many statements were
+  // lifted: all, unless the algebra is overgrown.
+  size_t run(const Code& code, std::vector<Content>& registers, Reading reading = Reading::Loose);
+
+  // The words that more than one addition has read.
+  [[nodiscard]] std::vector<Word> sharedAddends() const;
+
+ private:
+  // The code computes (base * first) * second in its high half. Any such pair is sound; a good one pairs the halves up.
+  struct Factors {
+    uint64_t first;
+    uint64_t second;
+  };
+
+  void findHints();
+  void lift(const ir::Statement& statement);
+  [[nodiscard]] static size_t wordsOf(unsigned width) { return width > 32 ? 2 : 1; }
+  Number read(const ir::Statement& statement, size_t index);
+  Bit readBit(const ir::Operand& operand);
+  void write(const ir::Operand& operand, Number words);
+  void writeBit(const ir::Operand& operand, Bit bit);
+  Number narrowed(Number words, unsigned width);
+  Number extended(Number words, size_t size, bool isSigned);
+
+  void move(const ir::Statement& statement);
+  Number add(const ir::Statement& statement, const Number& a, int32_t sign, const Number& b);
+  Number multiply(const ir::Statement& statement);
+  std::optional<Number> multipleOf(const ir::Operand& base, uint64_t factor);
+  Number logic(const ir::Statement& statement);
+  Bit logicOnBits(const ir::Statement& statement);
+  Number shift(const ir::Statement& statement);
+  Number shiftedRight(const Number& words, uint64_t count, bool isSigned);
+  Number select(const ir::Statement& statement);
+  Number select(Bit condition, const Number& ifTrue, const Number& ifFalse);
+  Bit compare(const ir::Statement& statement);
+  Bit isEqual(const ir::Statement& statement);
+  Bit combined(const ir::Statement& statement, Bit comparison);
+
+  Algebra& algebra_;
+  Arithmetic arithmetic_;
+  Conditions conditions_;
+  Bitwise bitwise_;
+  const Code* code_ = nullptr;
+  std::vector<Content>* registers_ = nullptr;
+  Sum carry_;
+  std::multimap<ir::RegisterId, Factors> factors_;
+  std::vector<uint32_t> selectCounts_;  // For each predicate.
+  std::vector<uint8_t> addendCounts_;   // For each column.
+};
+
+}  // namespace ptxopt::passes::carry

@@ -1,0 +1,36 @@
+// Turns a shaped netlist into code.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "passes/carry/emitter.h"
+#include "passes/carry/netlist.h"
+
+namespace ptxopt::passes::carry {
+
+// Where the word of an input node is, and from which position on.
+struct InputPlace {
+  ir::RegisterId reg;
+  unsigned word;
+  ir::Position release;
+};
+
+// A register to fill before a position. It takes the netlist's next output, or its next two if it has 64 bits.
+struct OutputPlace {
+  unsigned width;
+  ir::Position deadline;
+};
+
+struct Lowered {
+  Code code;
+  std::vector<ir::Position> positions;  // Of each statement: the deadline before which it goes.
+  std::vector<ir::RegisterId> outputs;
+};
+
+// `widths` are those of the registers so far, and `outputs` are in order of deadline. No carry is in the flag from
+// one deadline to the next.
+Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::map<ColumnId, InputPlace>& inputs,
+              std::span<const OutputPlace> outputs, ir::MnemonicTable& mnemonics, const ir::Target& target);
+
+}  // namespace ptxopt::passes::carry

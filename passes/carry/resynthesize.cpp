@@ -1,0 +1,158 @@
+#include "passes/carry/resynthesize.h"
+
+#include <set>
+
+#include "passes/carry/collect.h"
+#include "passes/carry/estimate.h"
+#include "passes/carry/shape.h"
+
+namespace ptxopt::passes::carry {
+namespace {
+
+using Status = Solution::Status;
+
+// The estimate errs, and ptxas answers any change with a different schedule, so a small gain is none.
+constexpr double kLeastSaving = 1.5;
+constexpr double kLeastShareSaved = 0.06;
+
+// A multiply counts twice, since fewer instructions with more multiplies can be slower.
+double load(const ir::Cost& cost) { return cost.instructions + cost.multiplies; }
+
+bool pays(const ir::Cost& before, const ir::Cost& after) {
+  const double saving = before.instructions - after.instructions;
+  return saving >= std::max(kLeastSaving, kLeastShareSaved * before.instructions) && load(after) < load(before);
+}
+
+bool multipliesByOnes(const Code& code) {
+  return std::ranges::any_of(code.statements, [](const ir::Statement& statement) {
+    const bool multiplies =
+        statement.is(ir::Opcode::Mul) || statement.is(ir::Opcode::Mad) || statement.is(ir::Opcode::Madc);
+    const auto hasOnes = [](const ir::Operand& factor) {
+      return factor.isImmediate() && ((factor.bits & kWordMax) == kWordMax || factor.bits >> 32 == kWordMax);
+    };
+    return multiplies && (hasOnes(statement.operands[1]) || hasOnes(statement.operands[2]));
+  });
+}
+
+bool repeatsProducts(const Netlist& netlist) {
+  std::set<std::pair<Ref, Ref>> products;
+  for (const Node& node : netlist.nodes) {
+    for (const Addend& addend : node.addends) {
+      if (addend.isProduct() && (addend.coefficient > 1 || !products.emplace(addend.a, addend.b).second)) return true;
+    }
+  }
+  return false;
+}
+
+bool subtractsBits(const Netlist& netlist) {
+  return std::ranges::any_of(netlist.nodes, [&](const Node& node) {
+    return std::ranges::any_of(
+        node.addends, [&](const Addend& addend) { return addend.a.inverted && netlist.nodes[addend.a.node].isBit; });
+  });
+}
+
+// One way to read the code, and the candidates that follow from it.
+class Attempt {
+ public:
+  Attempt(const Problem& problem, bool expandsOnes)
+      : problem_(problem), lifter_(algebra_, expandsOnes), given_(problem.code.widths.size()) {
+    for (const auto& [reg, known, release] : problem.inputs) {
+      const Content& content = given_[reg] = lifter_.input(problem.code.widths[reg], known.max, known.zeros);
+      if (content.words.empty()) inputs_[content.bit.column()] = {.reg = reg, .word = 0, .release = release};
+      for (unsigned word = 0; word < content.words.size(); ++word) {
+        inputs_[content.words[word].column()] = {.reg = reg, .word = word, .release = release};
+      }
+    }
+  }
+
+  Solution search() {
+    std::vector<Content> contents = given_;
+    Solution solution{.liftedStatements = lifter_.run(problem_.code, contents)};
+    if (algebra_.isOvergrown()) {
+      solution.status = Status::TooLarge;
+      return solution;
+    }
+    solution.before = estimate(problem_.code, problem_.outputs, algebra_, contents, problem_.arch);
+
+    std::vector<Wanted> wanted;
+    for (const ir::RegisterId output : problem_.outputs) {
+      const Content& content = expected_.emplace_back(contents[output]);
+      if (content.words.empty()) wanted.emplace_back(content.bit);
+      wanted.insert(wanted.end(), content.words.begin(), content.words.end());
+    }
+    // Products that several sums contain may be cheaper to add up once, as the program did.
+    if (offer(collect(algebra_, wanted, {}))) offer(collect(algebra_, wanted, lifter_.sharedAddends()));
+    return solution;
+  }
+
+  // Takes the cheapest candidate that pays, beats the solution so far, and leaves the same words as the input.
+  void improve(Solution& solution) {
+    std::ranges::stable_sort(candidates_, {}, [](const Candidate& candidate) { return load(candidate.cost); });
+    for (Candidate& candidate : candidates_) {
+      if (solution.status == Status::Proved && load(candidate.cost) >= load(solution.after)) return;
+      if (!pays(solution.before, candidate.cost)) continue;
+      if (!isProved(candidate.lowered)) {
+        if (solution.status != Status::Proved) solution.status = Status::Unproved;
+        continue;
+      }
+      solution.status = Status::Proved;
+      solution.lowered = std::move(candidate.lowered);
+      solution.after = candidate.cost;
+    }
+  }
+
+ private:
+  struct Candidate {
+    Lowered lowered;
+    ir::Cost cost;
+  };
+
+  // Returns whether products are repeated.
+  bool offer(const Netlist& netlist) {
+    const Netlist plain = shaped(netlist, false);
+    add(plain);
+    if (subtractsBits(plain)) add(shaped(netlist, true));
+    return repeatsProducts(plain);
+  }
+
+  void add(const Netlist& netlist) {
+    Lowered lowered =
+        lower(netlist, problem_.code.widths, inputs_, problem_.places, problem_.mnemonics, problem_.target);
+    const ir::Cost cost = estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
+    candidates_.push_back({.lowered = std::move(lowered), .cost = cost});
+  }
+
+  bool isProved(const Lowered& lowered) {
+    std::vector<Content> contents = given_;
+    contents.resize(lowered.code.widths.size());
+    if (lifter_.run(lowered.code, contents, Reading::Literal) != lowered.code.statements.size()) return false;
+    return std::ranges::equal(lowered.outputs, expected_, {}, [&](ir::RegisterId output) { return contents[output]; });
+  }
+
+  const Problem& problem_;
+  Algebra algebra_;
+  Lifter lifter_;
+  std::vector<Content> given_;
+  std::map<ColumnId, InputPlace> inputs_;
+  std::vector<Content> expected_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+Solution resynthesize(const Problem& problem) {
+  Attempt plain(problem, false);
+  Solution solution = plain.search();
+  if (solution.status == Status::TooLarge) return solution;
+  if (multipliesByOnes(problem.code)) {
+    Attempt expanded(problem, true);
+    expanded.search();
+    plain.improve(solution);
+    expanded.improve(solution);
+  } else {
+    plain.improve(solution);
+  }
+  return solution;
+}
+
+}  // namespace ptxopt::passes::carry

@@ -1,0 +1,292 @@
+// Each step moves value between a column and the one that takes its carry, B in the first for 1 in the second, or
+// complements a whole sum. Neither changes a digit.
+#include "passes/carry/shape.h"
+
+#include <cstdlib>
+#include <numeric>
+#include <ranges>
+
+namespace ptxopt::passes::carry {
+namespace {
+
+constexpr unsigned kWordBits = 32;
+constexpr int64_t kBase = int64_t{1} << kWordBits;
+using ir::kNone;
+
+class Shaper {
+ public:
+  explicit Shaper(Netlist netlist) : netlist_(std::move(netlist)), nodes_(netlist_.nodes) {}
+
+  Netlist run(bool usesMasks) {
+    renumber();
+    orient();
+    spellOutSharedCarries();
+    renumber();
+    if (usesMasks) makeMasks();
+    separateNegativeProducts();
+    renumber();
+    complementNegativeTerms();
+    return std::move(netlist_);
+  }
+
+ private:
+  [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  [[nodiscard]] static int64_t allOnes(const Node& node) { return node.isBit ? 1 : kBase - 1; }
+
+  // The new node is ordered just before or after `neighbour`.
+  NodeId addBeside(NodeId neighbour, int side, Node node) {
+    ranks_.push_back(ranks_[neighbour] + side);
+    nodes_.push_back(std::move(node));
+    return size() - 1;
+  }
+
+  // Drops what is unused, and puts the rest in order.
+  void renumber() {
+    std::vector<NodeId> order;
+    std::vector<NodeId> numbers(nodes_.size(), kNone);
+    const auto reach = [&](NodeId id) {
+      if (std::exchange(numbers[id], 0) == kNone) order.push_back(id);
+    };
+    for (const Ref& output : netlist_.outputs) reach(output.node);
+    for (size_t index = 0; index < order.size(); ++index) {  // NOLINT(modernize-loop-convert): it grows.
+      Node::forEachRef(nodes_[order[index]], [&](const Ref& ref) { reach(ref.node); });
+      for (const Link& link : nodes_[order[index]].links) reach(link.column);
+    }
+    ranks_.resize(nodes_.size());
+    std::ranges::sort(order, {}, [&](NodeId id) { return std::pair(ranks_[id], id); });
+    for (NodeId number = 0; number < order.size(); ++number) numbers[order[number]] = number;
+
+    std::vector<Node> nodes;
+    nodes.reserve(order.size());
+    ranks_.clear();
+    for (const NodeId id : order) {
+      Node& node = nodes.emplace_back(std::move(nodes_[id]));
+      Node::forEachRef(node, [&](Ref& ref) { ref.node = numbers[ref.node]; });
+      for (Link& link : node.links) link.column = numbers[link.column];
+      if (node.next != kNone) node.next = numbers[node.next];
+      ranks_.push_back(4 * std::ssize(ranks_));
+    }
+    for (Ref& output : netlist_.outputs) output.node = numbers[output.node];
+    nodes_ = std::move(nodes);
+  }
+
+  // How much a column gains from staying as it is, against becoming its complement. A `not` on a digit and a
+  // subtracted product cost instructions (firm); which way round the other terms are matters less (slight).
+  struct Preference {
+    int64_t firm = 0;
+    int64_t slight = 0;
+  };
+
+  std::vector<Preference> preferences() {
+    std::vector<Preference> all(nodes_.size());
+    const auto readAsWord = [&](const Ref& ref) {
+      if (ref.exists() && !nodes_[ref.node].isBit) all[ref.node].firm += ref.inverted ? -1 : 1;
+    };
+    std::ranges::for_each(netlist_.outputs, readAsWord);
+    for (NodeId id = 0; id < size(); ++id) {
+      const Operation operation = nodes_[id].operation;
+      if (operation < Operation::And || operation > Operation::Xor)
+        std::ranges::for_each(nodes_[id].operands, readAsWord);
+      for (const Addend& addend : nodes_[id].addends) {
+        (addend.isProduct() ? all[id].firm : all[id].slight) += addend.coefficient;
+        if (!addend.isProduct()) continue;
+        readAsWord(addend.a);
+        readAsWord(addend.b);
+      }
+    }
+    return all;
+  }
+
+  // Joins columns into trees along the carries that can stay carries, and chooses each tree's sign.
+  void orient() {
+    std::vector<unsigned> readers(nodes_.size());
+    for (const Node& node : nodes_) {
+      for (const Link& link : node.links) readers[link.column] += static_cast<unsigned>(std::abs(link.coefficient));
+    }
+    std::vector<Preference> trees = preferences();
+    std::vector<int> signs(nodes_.size(), 1);
+    for (NodeId id = 0; id < size(); ++id) {
+      for (const Link& link : nodes_[id].links) {
+        const Preference& below = trees[link.column];
+        const bool disagrees = below.firm * link.coefficient * trees[id].firm < 0;
+        if (readers[link.column] != 1 || (disagrees && nodes_[link.column].carryRange.isTwoValued())) continue;
+        nodes_[link.column].next = id;
+        signs[link.column] = link.coefficient;
+        trees[id].firm += below.firm * link.coefficient;
+        trees[id].slight += below.slight * link.coefficient;
+      }
+    }
+    for (NodeId id = size(); id-- > 0;) {
+      const Node& node = nodes_[id];
+      if (node.next != kNone) {
+        signs[id] *= signs[node.next];
+      } else if (node.kind == Node::Kind::Column &&
+                 std::pair(trees[id].firm, trees[id].slight) < std::pair<int64_t, int64_t>()) {
+        signs[id] = -1;
+      }
+    }
+    for (NodeId id = 0; id < size(); ++id) applySigns(nodes_[id], signs[id], signs);
+    for (Ref& output : netlist_.outputs) output.inverted ^= signs[output.node] < 0;
+  }
+
+  // The column -1 - N has the digit ~d and the carry -1 - c. For a bit, 1 - N has the digit 1 - d.
+  static void applySigns(Node& node, int sign, const std::vector<int>& signs) {
+    Node::forEachRef(node, [&](Ref& ref) { ref.inverted ^= signs[ref.node] < 0; });
+    for (Link& link : node.links) {
+      if (signs[link.column] > 0) continue;
+      node.constant -= link.coefficient;
+      link.coefficient = -link.coefficient;
+    }
+    if (sign > 0) return;
+    node.constant = (node.isBit ? 1 : -1) - node.constant;
+    for (Link& link : node.links) link.coefficient = -link.coefficient;
+    for (Addend& addend : node.addends) addend.coefficient = -addend.coefficient;
+    node.range = node.range.times(-1) + Range{allOnes(node), allOnes(node)};
+    node.carryRange = node.carryRange.times(-1) + Range{-1, -1};
+  }
+
+  // A carry that is read twice, or with another coefficient, is computed as digits of its own.
+  void spellOutSharedCarries() {
+    std::vector<std::vector<Link>> readers(nodes_.size());
+    for (NodeId id = 0; id < size(); ++id) {
+      auto& links = nodes_[id].links;
+      const auto shared =
+          std::ranges::partition(links, [&](const Link& link) { return nodes_[link.column].next == id; });
+      for (const Link& link : shared) readers[link.column].push_back({.column = id, .coefficient = link.coefficient});
+      links.erase(shared.begin(), shared.end());
+    }
+    // Newest first, so that each reader already has its final successor.
+    for (auto source = static_cast<NodeId>(readers.size()); source-- > 0;) {
+      if (!readers[source].empty()) spellOut(source, readers[source]);
+    }
+  }
+
+  void spellOut(NodeId source, std::vector<Link>& readers) {
+    const auto least = static_cast<int64_t>(nodes_[source].carryRange.min);
+    for (const Link& reader : readers) nodes_[reader.column].constant += reader.coefficient * least;
+    NodeId below = source;
+    for (Integer max = nodes_[source].carryRange.max - least; max > 0; max >>= kWordBits) {
+      const NodeId digit = addBeside(source, 1,
+                                     {.isBit = max == 1,
+                                      .range = {0, std::min<Integer>(max, kBase - 1)},
+                                      .constant = below == source ? -least : 0,
+                                      .links = {{.column = below, .coefficient = 1}}});
+      nodes_[std::exchange(below, digit)].next = digit;
+      for (Link& reader : readers) {
+        if (reader.column == kNone) continue;
+        nodes_[reader.column].addends.push_back({.a = {digit}, .coefficient = reader.coefficient});
+        reader.column = nodes_[reader.column].next;
+      }
+    }
+  }
+
+  // -p = mask - B * p, where mask is p ? B - 1 : 0. One chain can add the mask; it could not take p beside its carry.
+  void makeMasks() {
+    boost::unordered_flat_map<std::pair<NodeId, bool>, NodeId> masks;
+    const NodeId end = size();
+    for (NodeId id = 0; id < end; ++id) {
+      for (size_t index = 0; index < nodes_[id].addends.size(); ++index) {
+        const Addend addend = nodes_[id].addends[index];
+        const NodeId next = nodes_[id].next;
+        if (addend.isProduct() || !nodes_[addend.a.node].isBit || next == kNone || std::abs(addend.coefficient) != 1)
+          continue;
+        const int32_t sign = addend.a.inverted ? -addend.coefficient : addend.coefficient;
+        const Addend* partner = findPartner(next, addend.a.node, sign);
+        if (partner == nullptr) continue;
+        // Of the two ways to write the term, take the one that subtracts.
+        const Ref bit{.node = addend.a.node, .inverted = sign > 0};
+        if (bit != addend.a) nodes_[id].constant += addend.coefficient;
+        auto [mask, isNew] = masks.try_emplace({bit.node, bit.inverted});
+        if (isNew) mask->second = addMask(bit);
+        nodes_[id].addends[index] = {.a = {mask->second}};
+        addBit(nodes_[next], bit, -1);
+      }
+    }
+  }
+
+  // The term further up that ends a run of all ones.
+  [[nodiscard]] const Addend* findPartner(NodeId column, NodeId bit, int32_t sign) const {
+    for (; column != kNone; column = nodes_[column].next) {
+      for (const Addend& addend : nodes_[column].addends) {
+        if (addend.a.node != bit || addend.isProduct()) continue;
+        return (addend.a.inverted ? -addend.coefficient : addend.coefficient) == -sign ? &addend : nullptr;
+      }
+    }
+    return nullptr;
+  }
+
+  NodeId addMask(Ref bit) {
+    const auto constant = [&](int64_t value) {
+      return Ref{addBeside(bit.node, 1, {.kind = Node::Kind::Constant, .range = {value, value}, .constant = value})};
+    };
+    return addBeside(bit.node, 1,
+                     {.kind = Node::Kind::Operation,
+                      .range = {0, kBase - 1},
+                      .operation = Operation::Select,
+                      .operands = {constant(kBase - 1), constant(0), bit}});
+  }
+
+  static void addBit(Node& column, Ref bit, int32_t coefficient) {
+    const auto same = std::ranges::find_if(column.addends,
+                                           [&](const Addend& at) { return at.a.node == bit.node && !at.isProduct(); });
+    if (same == column.addends.end()) {
+      column.addends.push_back({.a = bit, .coefficient = coefficient});
+      return;
+    }
+    if (same->a != bit) column.constant += coefficient;
+    same->coefficient += same->a == bit ? coefficient : -coefficient;
+    if (same->coefficient == 0) column.addends.erase(same);
+  }
+
+  // No instruction subtracts a product, so those get a sum of their own, whose digits are subtracted.
+  void separateNegativeProducts() {
+    std::vector<NodeId> twins(nodes_.size(), kNone);
+    const auto twinOf = [&](NodeId id) {
+      if (twins[id] == kNone) {
+        twins[id] = addBeside(id, -1, {.range = {0, kBase - 1}});
+        nodes_[id].addends.push_back({.a = {twins[id]}, .coefficient = -1});
+      }
+      return twins[id];
+    };
+    for (NodeId id = 0; id < twins.size(); ++id) {
+      std::vector<Addend> negative;
+      std::erase_if(nodes_[id].addends, [&](const Addend& addend) {
+        if (!addend.isProduct() || addend.coefficient > 0) return false;
+        negative.push_back({.a = addend.a, .b = addend.b, .coefficient = -addend.coefficient});
+        return true;
+      });
+      if (negative.empty() && twins[id] == kNone) continue;
+      const NodeId twin = twinOf(id);
+      nodes_[twin].addends = std::move(negative);
+      if (nodes_[id].next == kNone) continue;
+      const NodeId above = twinOf(nodes_[id].next);
+      nodes_[twin].next = above;
+      nodes_[above].links.push_back({.column = twin, .coefficient = 1});
+    }
+  }
+
+  // -x = ~x - (B - 1). What a constant has beyond one word moves up.
+  void complementNegativeTerms() {
+    for (Node& node : nodes_) {
+      if (node.kind != Node::Kind::Column) continue;
+      for (Addend& addend : node.addends) {
+        if (addend.coefficient > 0) continue;
+        node.constant += addend.coefficient * allOnes(nodes_[addend.a.node]);
+        addend.coefficient = -addend.coefficient;
+        addend.a.inverted = !addend.a.inverted;
+      }
+      if (node.next != kNone) nodes_[node.next].constant += node.constant >> kWordBits;
+      node.constant &= kBase - 1;
+    }
+  }
+
+  Netlist netlist_;
+  std::vector<Node>& nodes_;
+  std::vector<int64_t> ranks_;
+};
+
+}  // namespace
+
+Netlist shaped(Netlist netlist, bool usesMasks) { return Shaper(std::move(netlist)).run(usesMasks); }
+
+}  // namespace ptxopt::passes::carry
