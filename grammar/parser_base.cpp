@@ -14,8 +14,10 @@ std::string describe(const Lexeme& token) {
     case PtxParser::STRAY:
       if (token.text == "#") return "'#' (ptxas runs no C preprocessor, and neither does ptx-opt)";
       if (token.text == "\"") return "string that is never closed";
-      if (token.text[0] < ' ' || token.text[0] > '~')
-        return fmt::format("byte {:#04x}", static_cast<uint8_t>(token.text[0]));
+      if (token.text == "\033") return "escape character, as in text copied from a terminal";
+      if (const auto byte = static_cast<uint8_t>(token.text[0]); byte < ' ' || byte > '~') {
+        return fmt::format("byte {:#04x} (PTX is plain ASCII)", byte);
+      }
       [[fallthrough]];
     default: return fmt::format("'{}'", token.text.substr(0, 60));
   }

@@ -38,6 +38,18 @@ void refuseOtherFormats(std::string_view text) {
   if (looksLikeLlvmIr(text.substr(first))) throw ReadError("this is LLVM IR, not PTX; compile it with llc first");
 }
 
+// Parsing a huge module only to find that it was cut short would take seconds. Scanning it does not.
+void refuseHugeFragment(std::string_view text) {
+  constexpr size_t kHugeBytes = size_t{32} << 20;
+  if (text.size() < kHugeBytes || std::ranges::count(text, '{') == std::ranges::count(text, '}')) return;
+  ptrdiff_t depth = 0;
+  for (Scanner scanner(text); scanner.next().type != Scanner::kEnd; scanner.advance()) {
+    depth += scanner.next().type == PtxParser::OPEN_BRACE ? 1 : 0;
+    depth -= scanner.next().type == PtxParser::CLOSE_BRACE ? 1 : 0;
+  }
+  if (depth > 0) throw SyntaxError(static_cast<uint32_t>(text.size()), "unexpected end of file, expected '}'");
+}
+
 ReadError located(const SyntaxError& error, std::string_view text) {
   const std::string_view before = text.substr(0, error.offset);
   const size_t lineStart = before.find_last_of("\r\n") + 1;
@@ -65,6 +77,7 @@ std::unique_ptr<ir::Module> read(std::string text) {
 
   auto module = std::make_unique<ir::Module>(std::move(text));
   try {
+    refuseHugeFragment(module->source);
     PtxParser parser(nullptr);
     parser.attach(*module);
     parser.module();

@@ -32,9 +32,10 @@ class Splicer {
   // Takes the whole line if nothing else stands on it.
   void erase(Span span) {
     replace(span);
-    const size_t before = out_.find_last_not_of(" \t");
     const size_t after = source_.find_first_not_of(" \t", span.end);
-    if (before == std::string::npos || !isBreak(out_[before]) || !isBreak(source_[after])) return;
+    if (!isBreak(source_[after])) return;
+    const size_t before = out_.find_last_not_of(" \t");
+    if (before == std::string::npos || !isBreak(out_[before])) return;
     out_.resize(before + 1);
     cursor_ = static_cast<uint32_t>(after + breakAt(after).size());
   }

@@ -128,8 +128,8 @@ void printRefusals(const std::string& file) {
     const Usage usage = optimizerUsage(input, {}, 1, 1);
     rows.push_back({name, fmt::format("{:.2f} s", usage.seconds), fmt::format("{} MB", usage.peakBytes / 1'000'000)});
   };
-  driver::writeFile(file, longSum(2'000'000).substr(0, 50'000'000));
-  add("Cut short after 50 MB", file);
+  driver::writeFile(file, longSum(7'000'000).substr(0, 250'000'000));
+  add("Cut short after 250 MB", file);
   std::filesystem::resize_file(file, grammar::kMaxInputBytes + 1);
   add("A file over the limit", file);
   add("An endless stream", "/dev/zero");

@@ -130,6 +130,7 @@ TEST_CASE("errors name their place and cause") {
       {kHeader + "/* a", "4:1: unexpected comment that is never closed"},
       {inKernel("bra L; { L: }"), "7:5: there is no label 'L'"},
       {inKernel("mov.u32 r1, 1\nret;"), "8:1: unexpected 'ret'; is a ';' missing before it?"},
+      {inKernel("ret\xC2\xA0;"), "7:4: unexpected byte 0xc2 (PTX is plain ASCII)"},
       {inKernel("L: L:"), "7:4: the label 'L' is defined twice"},
       {inKernel(".reg .b32 r<2>;"), "7:11: the registers 'r' are declared twice"},
       {inKernel("@r1 ret;"), "7:2: the guard 'r1'"},
@@ -143,6 +144,12 @@ TEST_CASE("a kernel that is cut short anywhere is refused") {
   for (size_t size = kHeader.size() + 1; size + 1 < kModule.size(); ++size) {
     CHECK_MESSAGE(!errorIn(kModule.substr(0, size)).empty(), kModule.substr(0, size));
   }
+}
+
+TEST_CASE("in a huge module, only braces outside comments have to match") {
+  const std::string huge = kModule + "// {" + std::string(size_t{33} << 20, ' ') + "\n";
+  CHECK(errorIn(huge).empty());
+  CHECK(errorIn(huge + ".entry e() { ret;") == "15:18: unexpected end of file, expected '}'");
 }
 
 TEST_CASE("nesting is limited, above what ptxas takes") {
