@@ -7,6 +7,7 @@
 
 #include "driver/equivalence/difference.h"
 #include "driver/equivalence/inputs.h"
+#include "driver/equivalence/prover.h"
 
 namespace ptxopt::equivalence {
 namespace {
@@ -36,6 +37,8 @@ class Checker {
  public:
   Checker(const ir::Module& a, const ir::Module& b, const CheckOptions& options)
       : a_(a), options_(options), layout_({&a, &b}), left_(a, layout_), right_(b, layout_) {}
+
+  [[nodiscard]] const ir::Layout& layout() const { return layout_; }
 
   Verdict test(const ir::Function& a, const ir::Function& b) {
     const Inputs inputs(a_, a, options_.assumedAlignment);
@@ -89,8 +92,9 @@ std::vector<Verdict> check(const ir::Module& a, const ir::Module& b, const Check
   for (const ir::Function& function : b.functions) {
     if (function.hasBody()) unmatched[function.name] = &function;
   }
-  Checker checker(a, b, options);
   std::vector<Verdict> verdicts;
+  std::vector<Pair> pairs;
+  std::vector<size_t> places;  // Of the pairs' verdicts.
   const auto unknown = [&](std::string_view name, const char* reason) {
     verdicts.push_back({.function = std::string(name), .detail = reason});
   };
@@ -102,10 +106,19 @@ std::vector<Verdict> check(const ir::Module& a, const ir::Module& b, const Check
     } else if (signature(function) != signature(*other.mapped())) {
       unknown(function.name, "its parameters are not the same in A and B");
     } else {
-      verdicts.push_back(checker.test(function, *other.mapped()));
+      pairs.push_back({.a = &function, .b = other.mapped()});
+      places.push_back(verdicts.size());
+      verdicts.push_back({.function = std::string(function.name), .kind = Kind::Proved});
     }
   }
   for (const auto& [name, function] : unmatched) unknown(name, "A does not define it");
+
+  Checker checker(a, b, options);
+  const auto proved = options.prove ? prove(a, b, checker.layout(), pairs) : std::set<std::string_view>();
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    const auto [left, right] = pairs[index];
+    if (!proved.contains(left->name)) verdicts[places[index]] = checker.test(*left, *right);
+  }
   return verdicts;
 }
 

@@ -24,12 +24,16 @@ Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
   return content;
 }
 
-size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
+void Lifter::prepare(const Code& code, std::vector<Content>& registers, Reading reading) {
   code_ = &code;
   registers_ = &registers;
   factors_.clear();
   selectCounts_.assign(code.widths.size(), 0);
   if (reading == Reading::Loose) findHints();
+}
+
+size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
+  prepare(code, registers, reading);
   size_t count = 0;
   for (; count < code.statements.size() && !algebra_.isOvergrown(); ++count) lift(code.statements[count]);
   return count;

@@ -31,6 +31,9 @@ class Lifter {
   // `registers` has an entry for each of the code's, with the inputs filled in. Returns how many statements were
   // lifted: all, unless the algebra is overgrown.
   size_t run(const Code& code, std::vector<Content>& registers, Reading reading = Reading::Loose);
+  // The same in steps, for a caller that fills in inputs between statements.
+  void prepare(const Code& code, std::vector<Content>& registers, Reading reading);
+  void lift(const ir::Statement& statement);
 
   // The words that more than one addition has read.
   [[nodiscard]] std::vector<Word> sharedAddends() const;
@@ -43,7 +46,6 @@ class Lifter {
   };
 
   void findHints();
-  void lift(const ir::Statement& statement);
   [[nodiscard]] static size_t wordsOf(unsigned width) { return width > 32 ? 2 : 1; }
   Number read(const ir::Statement& statement, size_t index);
   Bit readBit(const ir::Operand& operand);
