@@ -31,7 +31,6 @@ Names::Names(const Module& module, const Function& function)
   uint32_t offset = function.bodySource.begin;
   for (const Statement& statement : function.body) {
     offset = std::max(offset, statement.source.end);
-    if (!statement.edited) continue;
     if (statement.isGuarded()) renameIfHidden(statement.guard, statement, offset);
     for (const Operand& operand : statement.operands) {
       if (operand.isRegister()) renameIfHidden(operand.id, statement, offset);
@@ -44,6 +43,7 @@ void Names::renameIfHidden(RegisterId id, const Statement& user, uint32_t offset
   // A pinned register is only ever mentioned beside its mentions in the source.
   if (isRenamed(id) || reg.pinned) return;
   if (reg.declaration != kNone) {
+    if (!user.edited) return;
     const RegisterDeclaration& declaration = function_.declarations[reg.declaration];
     const bool mayBeShadowed = declaration.shadowed && user.scope != declaration.scope;
     if (!mayBeShadowed && !declaration.removed && declaration.statement.end <= offset &&

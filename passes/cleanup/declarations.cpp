@@ -13,17 +13,16 @@ using ir::Statement;
 
 std::vector<bool> findUsedDeclarations(PassContext& context) {
   ir::Function& function = context.function;
-  // A register that the printer gives a new name has no use for its old one. Marking its statements as edited keeps
+  // A register that the printer gives a new name has no use for its old one. Having no declaration keeps
   // it renamed whatever happens to the statement that caused it.
   const std::optional<ir::Names> names =
       function.changed ? std::optional<ir::Names>(std::in_place, context.module, function) : std::nullopt;
   std::vector<bool> isUsed(function.declarations.size());
-  for (Statement& statement : function.body) {
+  for (const Statement& statement : function.body) {
     const auto mention = [&](ir::RegisterId id) {
       uint32_t& declaration = function.registers[id].declaration;
-      if (names && names->isRenamed(id)) {
-        declaration = ir::kNone;
-        if (!std::exchange(statement.edited, true)) context.rewriter.markChanged();
+      if (names && names->isRenamed(id) && std::exchange(declaration, ir::kNone) != ir::kNone) {
+        context.rewriter.markChanged();
       }
       if (declaration != ir::kNone) isUsed[declaration] = true;
     };
