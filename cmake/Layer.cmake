@@ -1,6 +1,7 @@
-# What all of the project's targets are built with.
+# What all of the project's targets are built with. A new warning stops developers, but not those who only install.
 add_library(ptxopt_options INTERFACE)
-target_compile_options(ptxopt_options INTERFACE -Wall -Wextra -Wpedantic -Werror -Wno-missing-field-initializers)
+target_compile_options(ptxopt_options INTERFACE
+  -Wall -Wextra -Wpedantic $<$<BOOL:${PTX_OPT_TESTS}>:-Werror> -Wno-missing-field-initializers)
 target_compile_definitions(ptxopt_options INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL)
 target_include_directories(ptxopt_options SYSTEM INTERFACE ${BOOST_INCLUDE_DIR}
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)

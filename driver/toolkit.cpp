@@ -81,8 +81,7 @@ std::optional<fs::path> findPtxas() {
 }
 
 std::optional<fs::path> findDisassembler(const fs::path& ptxas) {
-  if (const fs::path beside = ptxas.parent_path() / "nvdisasm"; ptxas.has_parent_path() && isProgram(beside))
-    return beside;
+  if (fs::path beside = ptxas.parent_path() / "nvdisasm"; ptxas.has_parent_path() && isProgram(beside)) return beside;
   const std::vector<fs::path> others = findPrograms("nvdisasm");
   return others.empty() ? std::nullopt : std::optional(others.front());
 }

@@ -24,7 +24,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_layer(grammar ${sources} ${generated}/PtxParser.cpp ${generated}/scanner_table.cpp)
 target_include_directories(ptxopt_grammar SYSTEM PRIVATE ${generated})
 target_link_libraries(ptxopt_grammar PUBLIC ptxopt_ir PRIVATE antlr4_runtime)
-# ParserBase hides ANTLR's virtual functions on purpose.
+# ParserBase hides ANTLR's virtual functions on purpose, and gcc reports that in ANTLR's header.
 target_compile_options(ptxopt_grammar PRIVATE -Wno-overloaded-virtual)
 set_source_files_properties(${generated}/PtxParser.cpp PROPERTIES COMPILE_OPTIONS -w)
 

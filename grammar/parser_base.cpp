@@ -1,7 +1,5 @@
 #include "grammar/parser_base.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include "PtxParser.h"
 
 namespace ptxopt::grammar {

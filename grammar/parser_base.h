@@ -3,6 +3,9 @@
 // That depends on the shape of the code that ANTLR 4.13 generates.
 #pragma once
 
+// fmt needs the macro EOF, which ANTLR takes away.
+#include <spdlog/fmt/fmt.h>
+// Then:
 #include <antlr4-runtime.h>
 
 #include "grammar/module_builder.h"
@@ -12,6 +15,8 @@
 
 namespace ptxopt::grammar {
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverloaded-virtual"
 class ParserBase : public antlr4::Parser {
  public:
   explicit ParserBase(antlr4::TokenStream* unused) : Parser(unused) {}
@@ -92,5 +97,6 @@ class ParserBase : public antlr4::Parser {
   std::optional<Input> input_;
   unsigned depth_ = 0;
 };
+#pragma GCC diagnostic pop
 
 }  // namespace ptxopt::grammar

@@ -15,7 +15,7 @@ inline std::pair<std::string_view, uint32_t> splitNumber(std::string_view name) 
     weight = std::min<uint64_t>(weight * 10, ir::kNone);
   }
   if (length == name.size()) return {name, ir::kNone};
-  return {{name.data(), length}, static_cast<uint32_t>(std::min<uint64_t>(number, ir::kNone))};
+  return {name.substr(0, length), static_cast<uint32_t>(std::min<uint64_t>(number, ir::kNone))};
 }
 
 // clear() would take as long after each small function as after the largest.

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <map>
 
 #include "driver/ptxas.h"
 #include "ir/printer.h"
