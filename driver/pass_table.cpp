@@ -2,14 +2,39 @@
 
 #include <array>
 
+#include "passes/bits/bits.h"
 #include "passes/carry/carry.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/float/float.h"
+#include "passes/memory/memory.h"
 
 namespace ptxopt::driver {
 
 std::span<const PassInfo> allPasses() {
   static constexpr auto kPasses = std::to_array<PassInfo>({
       {.name = "carries", .summary = "rebuild multi-precision sums as carry chains", .run = passes::rebuildCarries},
+      {.name = "spaces",
+       .summary = "give generic accesses to local and shared memory their space",
+       .run = passes::resolveSpaces},
+      {.name = "byte-loops", .summary = "widen loops that copy or fill bytes", .run = passes::widenByteLoops},
+      {.name = "stack",
+       .summary = "read parameters and small tables without their local copy",
+       .run = passes::forwardStackObjects},
+      {.name = "merge-loads", .summary = "merge adjacent loads", .run = passes::mergeLoads},
+      {.name = "merge-stores", .summary = "merge adjacent stores", .run = passes::mergeStores},
+      {.name = "flushes", .summary = "fold explicit flushes to zero into .ftz", .run = passes::foldFlushes},
+      {.name = "min-max",
+       .summary = "select min and max for compares and selects of floats",
+       .run = passes::selectMinMax},
+      {.name = "xorsign", .summary = "select min and max with .xorsign.abs", .run = passes::selectXorsign},
+      {.name = "narrow",
+       .summary = "do f32 arithmetic between conversions in f16 or bf16",
+       .run = passes::narrowArithmetic},
+      {.name = "pairs", .summary = "do f16 and bf16 arithmetic in pairs", .run = passes::pairHalves},
+      {.name = "byte-sums", .summary = "select dp4a and vabsdiff4", .run = passes::selectByteSums},
+      {.name = "saturating-packs", .summary = "select cvt.pack.sat", .run = passes::selectSaturatingPacks},
+      {.name = "permutes", .summary = "select prmt for code that only moves bytes", .run = passes::selectPermutes},
+      {.name = "rotates", .summary = "do 64-bit rotates with funnel shifts", .run = passes::selectRotates},
       {.name = "halves", .summary = "spell splits and packs of 64-bit values as one mov", .run = passes::mergeHalves},
       {.name = "copies", .summary = "read the original in place of a copy", .run = passes::propagateCopies},
       {.name = "dead-code", .summary = "delete instructions whose results are not used", .run = passes::removeDeadCode},

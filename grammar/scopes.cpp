@@ -180,6 +180,7 @@ ir::SymbolId Scopes::symbolFor(std::string_view name, ir::Variable* variable) {
   if (id == fresh) {
     const auto kind = variable != nullptr ? ir::Symbol::Kind::Variable : ir::kindOfUndeclared(name);
     function_->symbols.push_back({.name = name, .kind = kind, .variable = variable});
+    if (variable != nullptr) ++variable->users;
   }
   return id;
 }

@@ -19,15 +19,76 @@ bool passesProductOn(const Statement& statement) {
     case Opcode::Fma: return !isFloat(statement.type());
     case Opcode::Setp:
     case Opcode::Testp: return false;
+    case Opcode::Cvt:
+      return !isFloat(statement.type()) || !isFloat(statement.mnemonic->sourceType) ||
+             statement.type() == statement.mnemonic->sourceType;
     default: return true;
   }
+}
+
+bool isUnroundedSum(const Statement& statement) {
+  return isUnrounded(statement, Opcode::Add) || isUnrounded(statement, Opcode::Sub);
+}
+
+// ptxas does not forward a value through global memory.
+bool mayGiveBack(const Statement& statement) {
+  const bool isKept = statement.is(Opcode::St) && statement.mnemonic->space != Space::Global;
+  return isKept || statement.isCall();
+}
+
+// Memory, calls and pinned registers are not followed: what has gone into one may come out of any.
+bool comesFromOutside(const Function& function, const Value& value) {
+  if (value.kind != Value::Kind::Definition) return value.kind == Value::Kind::Pinned;
+  const Statement& statement = function.body[value.position];
+  return statement.effect() != Effect::Pure && (statement.opaque || statement.mnemonic->space != Space::Global);
+}
+
+// The values that may travel to an unrounded add. A function's results may, once ptxas has inlined it.
+std::vector<bool> findAddends(const Function& function, const Values& values) {
+  const std::vector<Statement>& body = function.body;
+  std::vector<bool> isAddend(values.size());
+  std::vector<ValueId> work;
+  const auto mark = [&](ValueId id) {
+    if (!isAddend[id]) work.push_back(id);
+    isAddend[id] = true;
+  };
+  bool escaped = false;
+  const auto escape = [&] {
+    if (std::exchange(escaped, true)) return;
+    for (Position position = 0; position < body.size(); ++position) {
+      if (mayGiveBack(body[position])) values.forEachInput(position, mark);
+    }
+    for (ValueId id = 1; id < values.size(); ++id) {
+      if (values.isPinned(values[id].reg)) mark(id);
+    }
+  };
+  if (!function.isKernel) escape();
+  for (Position position = 0; position < body.size(); ++position) {
+    if (isUnroundedSum(body[position])) values.forEachInput(position, mark);
+    if (body[position].isCall()) escape();
+  }
+  while (!work.empty()) {
+    const ValueId id = work.back();
+    work.pop_back();
+    const Value& value = values[id];
+    if (comesFromOutside(function, value)) escape();
+    if (value.kind == Value::Kind::Phi) std::ranges::for_each(values.incoming(id), mark);
+    if (value.kind == Value::Kind::Definition && (passesProductOn(body[value.position]) || value.previous != kNone)) {
+      values.forEachInput(value.position, mark);
+    }
+  }
+  return isAddend;
 }
 
 }  // namespace
 
 Fusion::Fusion(const Function& function, const ControlFlow& flow, const Values& values) : values_(values) {
   const std::vector<Statement>& body = function.body;
-  if (std::ranges::none_of(body, [](const Statement& at) { return isUnrounded(at, Opcode::Mul); })) return;
+  const auto isProduct = [](const Statement& at) { return isUnrounded(at, Opcode::Mul); };
+  // ptxas inlines calls, so a product may also come from a caller or a callee.
+  const bool mayBeGiven = (!function.isKernel || std::ranges::any_of(body, &Statement::isCall)) &&
+                          std::ranges::any_of(body, isUnroundedSum);
+  if (!mayBeGiven && std::ranges::none_of(body, isProduct)) return;
   carries_.resize(values.size());
 
   std::vector<std::pair<ValueId, ValueId>> phiOfInput;
@@ -42,21 +103,23 @@ Fusion::Fusion(const Function& function, const ControlFlow& flow, const Values& 
     if (!carries_[id]) work.push_back(id);
     carries_[id] = true;
   };
-  // Memory, calls and pinned registers are not followed: once a product has gone into one, any may give it back.
-  bool escaped = false;
   const auto escape = [&] {
-    if (std::exchange(escaped, true)) return;
+    if (std::exchange(escaped_, true)) return;
     for (ValueId id = 0; id < values.size(); ++id) {
-      const Value& value = values[id];
-      const bool isLoaded = value.kind == Value::Kind::Definition && body[value.position].effect() != Effect::Pure;
-      if (isLoaded || value.kind == Value::Kind::Pinned) mark(id);
+      if (comesFromOutside(function, values[id])) mark(id);
     }
   };
 
+  const std::vector<bool> isAddend = findAddends(function, values);
   for (Position position = 0; position < body.size(); ++position) {
     if (isUnrounded(body[position], Opcode::Mul) && flow[flow.blockOf(position)].isReachable()) {
-      values.forEachOutput(position, mark);
+      values.forEachOutput(position, [&](ValueId product) {
+        if (isAddend[product]) mark(product);
+      });
     }
+  }
+  for (ValueId id = 0; mayBeGiven && id < values.size(); ++id) {
+    if (isAddend[id] && comesFromOutside(function, values[id])) mark(id);
   }
   while (!work.empty()) {
     const ValueId id = work.back();
@@ -68,9 +131,7 @@ Fusion::Fusion(const Function& function, const ControlFlow& flow, const Values& 
     for (const Position user : values.users(id)) {
       const Statement& statement = body[user];
       if (passesProductOn(statement) || statement.isGuarded()) values.forEachOutput(user, mark);
-      // ptxas does not forward a value through global memory.
-      const bool isKept = statement.is(Opcode::St) && statement.mnemonic->space != Space::Global;
-      if (isKept || statement.mnemonic->opcode == Opcode::Call) escape();
+      if (mayGiveBack(statement)) escape();
     }
   }
 }

@@ -17,10 +17,13 @@ class Fusion {
   [[nodiscard]] bool carriesProduct(ValueId id) const { return id != kNone && !carries_.empty() && carries_[id]; }
   // Whether the statement reads or writes such a value.
   [[nodiscard]] bool touchesProduct(Position position) const;
+  // Whether such a value is stored where ptxas might follow it.
+  [[nodiscard]] bool passesThroughMemory() const { return escaped_; }
 
  private:
   const Values& values_;
   std::vector<bool> carries_;
+  bool escaped_ = false;
 };
 
 }  // namespace ptxopt::ir

@@ -68,6 +68,12 @@ Known product(const Known& a, const Known& b) {
 
 }  // namespace
 
+// A block has at most 1024 threads.
+uint64_t largestOf(const Symbol& symbol) {
+  if (symbol.kind == Symbol::Kind::Special && symbol.name.starts_with("%tid.")) return 1023;
+  return symbol.kind == Symbol::Kind::Special && symbol.name == "%laneid" ? 31 : ~uint64_t{0};
+}
+
 KnownBits::KnownBits(const Function& function, const Values& values)
     : function_(function), values_(values), known_(values.size(), kUnreached) {
   std::vector<ValueId> phis;
@@ -98,6 +104,7 @@ Known KnownBits::operand(Position position, size_t index) const {
   const Operand& operand = statement.operands[index];
   if (operand.isImmediate()) return Known::exactly(operand.bits);
   const unsigned width = operand.address ? 64 : bitWidth(statement.typeOf(operand));
+  if (operand.isSymbol()) return truncated(bounded(largestOf(function_.symbols[operand.id]), 0), width);
   if (!operand.isRegister() || operand.negated) return Known::anything(width);
   return truncated(known_[values_.operand(position, index)], width);
 }
@@ -156,10 +163,29 @@ Known KnownBits::result(const Value& value) const {
     case Opcode::Clz: return bounded(width, 0);
     case Opcode::Cnot: return bounded(1, 0);
     case Opcode::Min:
-      return isSigned(mnemonic.type) ? either(in(1), in(2)) : bounded(std::min(in(1).max, in(2).max), 0);
-    case Opcode::Max: return either(in(1), in(2));
+    case Opcode::Max: return extreme(value.position);
     default: return arithmetic(value.position);
   }
+}
+
+Known KnownBits::extreme(Position position) const {
+  const Statement& statement = function_.body[position];
+  const uint64_t largestPositive = lowMask(bitWidth(statement.type()) - 1);
+  if (statement.has(Modifier::Relu)) return bounded(largestPositive, 0);
+  const Known a = operand(position, 1);
+  const Known b = operand(position, 2);
+  const bool agreesWithUnsigned = !isSigned(statement.type()) || std::max(a.max, b.max) <= largestPositive;
+  if (statement.is(Opcode::Min)) return agreesWithUnsigned ? bounded(std::min(a.max, b.max), 0) : either(a, b);
+  if (agreesWithUnsigned || std::min(a.max, b.max) > largestPositive) return either(a, b);
+
+  // One side is not negative, so neither is the result. The other may be the first step of a clamp.
+  uint64_t most = largestPositive;
+  const ValueId other = values_.operand(position, a.max > largestPositive ? 1 : 2);
+  if (const Statement* inner = values_.definition(other);
+      inner != nullptr && inner->is(Opcode::Min) && inner->type() == statement.type()) {
+    most = std::min({most, operand(values_[other].position, 1).max, operand(values_[other].position, 2).max});
+  }
+  return bounded(std::max(most, std::min(a.max, b.max)), 0);
 }
 
 Known KnownBits::moved(const Value& value) const {

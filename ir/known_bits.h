@@ -22,6 +22,9 @@ struct Known {
   uint64_t max = ~uint64_t{0};
 };
 
+// The largest number that reading the symbol can give.
+uint64_t largestOf(const Symbol& symbol);
+
 class KnownBits {
  public:
   KnownBits(const Function& function, const Values& values);
@@ -33,6 +36,7 @@ class KnownBits {
  private:
   [[nodiscard]] Known compute(ValueId id) const;
   [[nodiscard]] Known result(const Value& value) const;
+  [[nodiscard]] Known extreme(Position position) const;
   [[nodiscard]] Known moved(const Value& value) const;
   [[nodiscard]] Known arithmetic(Position position) const;
 

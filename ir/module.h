@@ -28,6 +28,7 @@ struct Variable {
   ScopeId scope = 0;
   Span declaration;        // The whole statement, which may declare others too.
   Span alignmentSource;    // The number after .align; if there is none, the empty span where `.align N` would go.
+  uint32_t users = 0;      // How many functions name it.
   bool realigned = false;  // A pass raised `alignment`.
 };
 
@@ -63,6 +64,10 @@ struct Register {
 struct Function {
   [[nodiscard]] bool hasBody() const { return !bodySource.empty(); }
   [[nodiscard]] Type typeOf(RegisterId id) const { return registers[id].type; }
+  // True of results too.
+  [[nodiscard]] bool isParameter(const Variable& variable) const {
+    return variable.declaration.begin >= source.begin && variable.declaration.begin < bodySource.begin;
+  }
   RegisterId addRegister(Type type);
   SymbolId addLabel();
 

@@ -174,6 +174,10 @@ class FunctionPrinter {
       out += ':';
       return;
     }
+    if (statement.kind == Statement::Kind::Pragma) {
+      out += "\t.pragma \"nounroll\";";
+      return;
+    }
     if (statement.isGuarded()) {
       out += statement.guardNegated ? "@!" : "@";
       names_.appendRegister(out, statement.guard);

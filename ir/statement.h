@@ -75,9 +75,12 @@ struct Statement {
 
   static Statement instruction(const Mnemonic& mnemonic, std::span<const Slot> slots);
   static Statement label(SymbolId label);
+  // `.pragma "nounroll";`, the only pragma that a pass makes.
+  static Statement noUnroll() { return {.kind = Kind::Pragma, .edited = true}; }
 
   [[nodiscard]] bool isInstruction() const { return kind == Kind::Instruction; }
   [[nodiscard]] bool isGuarded() const { return guard != kNone; }
+  [[nodiscard]] bool isCall() const { return isInstruction() && mnemonic->opcode == Opcode::Call; }
   // Opcode::Unknown unless this is an instruction that is fully understood.
   [[nodiscard]] Opcode opcode() const { return isInstruction() && !opaque ? mnemonic->opcode : Opcode::Unknown; }
   [[nodiscard]] bool is(Opcode wanted) const { return opcode() == wanted; }

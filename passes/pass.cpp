@@ -10,6 +10,13 @@ void PassContext::remark(bool applied, ir::Position position, std::string messag
   findings.remarks.push_back({.applied = applied, .offset = offset, .message = std::move(message)});
 }
 
+bool PassContext::isDescribed(ir::Position position) const {
+  while (position > 0 && function.body[position - 1].kind == ir::Statement::Kind::Location) --position;
+  if (position == 0 || function.body[position - 1].kind != ir::Statement::Kind::Pragma) return false;
+  const std::string_view pragma = function.body[position - 1].source.in(module.source);
+  return !pragma.empty() && pragma.find("nounroll") == std::string_view::npos;
+}
+
 bool PassRunner::run(Pass pass) {
   ir::Analyses& analyses = analyses_ ? *analyses_ : analyses_.emplace(function_);
   Rewriter rewriter(module_, function_, analyses);

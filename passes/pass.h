@@ -39,6 +39,8 @@ struct PassContext {
   [[nodiscard]] bool isReachable(ir::Position position) const {
     return analyses.flow()[analyses.flow().blockOf(position)].isReachable();
   }
+  // Whether a .pragma before the statement describes it, so that it has to stay as it is.
+  [[nodiscard]] bool isDescribed(ir::Position position) const;
   [[nodiscard]] Term term(ir::Position position, size_t operand) const {
     return {function, analyses.values(), position, operand};
   }

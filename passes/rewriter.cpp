@@ -10,6 +10,39 @@ using ir::Operand;
 using ir::Position;
 using ir::Statement;
 
+Statement Rewriter::make(const ir::Mnemonic& mnemonic, Operand result, std::initializer_list<ir::Slot> sources) {
+  boost::container::small_vector<ir::Slot, 5> slots{result};
+  slots.insert(slots.end(), sources);
+  return Statement::instruction(mnemonic, {slots.data(), slots.size()});
+}
+
+Operand Rewriter::compute(Position position, std::string_view mnemonic, std::initializer_list<ir::Slot> sources) {
+  const ir::Mnemonic& decoded = module_.mnemonics[mnemonic];
+  const Operand result = temporary(ir::bitWidth(decoded.slotType(0)));
+  insertBefore(position, make(decoded, result, sources));
+  return result;
+}
+
+std::array<Operand, 2> Rewriter::split(Position position, Operand whole, unsigned width) {
+  const std::array halves{temporary(width / 2), temporary(width / 2)};
+  insertBefore(position, make(width == 64 ? "mov.b64" : "mov.b32", {ir::Slot::vector(halves), whole}));
+  return halves;
+}
+
+void Rewriter::recompute(Position position, std::string_view mnemonic, std::initializer_list<ir::Slot> sources) {
+  const Statement& old = function_.body[position];
+  Operand result = old.operands[0];
+  Statement statement = make(module_.mnemonics[mnemonic], result, sources);
+  const ir::Type type = function_.typeOf(result.id);
+  if (!statement.accepts(statement.operands[0], type)) {
+    const std::string mov = "mov.b" + std::to_string(ir::bitWidth(type));
+    statement = make(mov, {result, compute(position, mnemonic, sources)});
+  }
+  statement.guard = old.guard;
+  statement.guardNegated = old.guardNegated;
+  replace(position, std::move(statement));
+}
+
 Operand Rewriter::use(ir::ValueId value, Position position) {
   const ir::Values& values = analyses_.values();
   const ir::Value& source = values[value];
@@ -19,7 +52,13 @@ Operand Rewriter::use(ir::ValueId value, Position position) {
   // There is no mov for 8-bit registers.
   const bool fitsAnywhere = type == untyped || ir::bitWidth(type) == 8;
   if (fitsAnywhere && values.isAvailable(value, position)) return Operand::reg(source.reg);
+  return snapshot(value);
+}
 
+Operand Rewriter::snapshot(ir::ValueId value) {
+  const ir::Value& source = analyses_.values()[value];
+  const ir::Type type = function_.typeOf(source.reg);
+  const ir::Type untyped = ir::untypedOfWidth(ir::bitWidth(type));
   const auto [copy, isNew] = copies_.try_emplace(value);
   if (isNew) {
     copy->second = temporary(ir::bitWidth(type));

@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "ir/analyses.h"
-#include "passes/term.h"
+#include "ir/term.h"
 
 namespace ptxopt::passes {
+
+using ir::Term;
 
 class Rewriter {
  public:
@@ -18,6 +20,12 @@ class Rewriter {
   [[nodiscard]] ir::Statement make(std::string_view mnemonic, std::initializer_list<ir::Slot> slots) const {
     return ir::Statement::instruction(module_.mnemonics[mnemonic], slots);
   }
+  // Inserts `mnemonic t, sources...` before the position and returns t, a new register.
+  ir::Operand compute(ir::Position position, std::string_view mnemonic, std::initializer_list<ir::Slot> sources);
+  // Inserts `mov.b64 {lo, hi}, whole`, or its like for 32 bits, and returns the halves.
+  std::array<ir::Operand, 2> split(ir::Position position, ir::Operand whole, unsigned width);
+  // Replaces an instruction by `mnemonic d, sources...`, with the same guard and first destination.
+  void recompute(ir::Position position, std::string_view mnemonic, std::initializer_list<ir::Slot> sources);
   // A new untyped register, or a predicate for a width of 1.
   ir::Operand temporary(unsigned width) { return ir::Operand::reg(function_.addRegister(ir::untypedOfWidth(width))); }
 
@@ -25,7 +33,9 @@ class Rewriter {
   // value's own register is typed or will have been overwritten, this is a copy made right after the definition.
   // That definition has to stay, or be replaced by one of the same value.
   ir::Operand use(ir::ValueId value, ir::Position position);
-  // The same for whatever the statement at `reader` reads as one of its operands. An immediate stays as it is.
+  // Such a copy, which holds the value wherever its definition dominates.
+  ir::Operand snapshot(ir::ValueId value);
+  // Like use, for whatever the statement at `reader` reads as one of its operands. An immediate stays as it is.
   ir::Operand use(ir::Position reader, size_t operand, ir::Position position);
   ir::Operand use(const Term& term, ir::Position position) { return use(term.reader(), term.operandIndex(), position); }
 
@@ -52,6 +62,8 @@ class Rewriter {
     ir::Statement statement;
   };
 
+  [[nodiscard]] static ir::Statement make(const ir::Mnemonic& mnemonic, ir::Operand result,
+                                          std::initializer_list<ir::Slot> sources);
   void markEdited(ir::Position position);
   void insert(ir::Position position, Place place, ir::Statement statement);
 

@@ -10,20 +10,19 @@ namespace {
 using ir::Position;
 using ir::Statement;
 
+// The result of a call has to be fetched.
 bool fetchesResult(const ir::Function& function, const Statement& load) {
   const ir::Operand& address = load.operands.back();
   if (load.mnemonic->space != ir::Space::Param || !address.isSymbol()) return false;
   const ir::Variable* variable = function.symbols[address.id].variable;
-  return variable == nullptr || variable->declaration.begin > function.bodySource.begin;
+  return variable == nullptr || !function.isParameter(*variable);
 }
 
 bool hasEffect(const PassContext& context, Position position) {
   const ir::Function& function = context.function;
   const Statement& statement = function.body[position];
   if (statement.effect() == ir::Effect::Load) {
-    // A .pragma may describe the load after it, and the result of a call has to be fetched.
-    const bool isDescribed = position > 0 && function.body[position - 1].kind == Statement::Kind::Pragma;
-    if (isDescribed || fetchesResult(function, statement)) return true;
+    if (context.isDescribed(position) || fetchesResult(function, statement)) return true;
   } else if (statement.effect() != ir::Effect::Pure) {
     return true;
   }

@@ -126,9 +126,8 @@ void mergePack(PassContext& context, Position position) {
   const auto halves = matchPack(context.term(position, 0));
   if (!halves || !context.canRewrite(position)) return;
   Rewriter& rewriter = context.rewriter;
-  const ir::Slot sources =
-      ir::Slot::vector({rewriter.use(halves->first, position), rewriter.use(halves->second, position)});
-  rewriter.replace(position, rewriter.make("mov.b64", {context.function.body[position].operands[0], sources}));
+  const std::array sources{rewriter.use(halves->first, position), rewriter.use(halves->second, position)};
+  rewriter.recompute(position, "mov.b64", {ir::Slot::vector(sources)});
   context.count("halves.packs");
 }
 

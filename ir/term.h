@@ -6,18 +6,18 @@
 
 #include "ir/values.h"
 
-namespace ptxopt::passes {
+namespace ptxopt::ir {
 
 // Whether the statement is `mov d, s` with no braces.
-bool isPlainMove(const ir::Statement& statement);
+bool isPlainMove(const Statement& statement);
 
 class Term {
  public:
   // The operand at an index of a reachable instruction. For one that is written, the value that it gets.
-  Term(const ir::Function& function, const ir::Values& values, ir::Position position, size_t operand);
+  Term(const Function& function, const Values& values, Position position, size_t operand);
 
   // kNone for an immediate or a symbol.
-  [[nodiscard]] ir::ValueId value() const { return value_; }
+  [[nodiscard]] ValueId value() const { return value_; }
   [[nodiscard]] std::optional<uint64_t> constant() const;
   // Of the register or immediate, which ld, st and cvt may use only a part of.
   [[nodiscard]] unsigned width() const;
@@ -25,18 +25,16 @@ class Term {
   bool operator==(const Term& other) const;
 
   // The instruction that alone decides the value and touches neither the flag nor a special register, or null.
-  [[nodiscard]] const ir::Statement* definition() const { return definition_; }
-  [[nodiscard]] ir::Opcode opcode() const {
-    return definition_ == nullptr ? ir::Opcode::Unknown : definition_->opcode();
-  }
-  [[nodiscard]] bool is(ir::Opcode wanted) const { return opcode() == wanted; }
-  [[nodiscard]] bool is(ir::Opcode wanted, ir::Type type) const { return is(wanted) && definition_->type() == type; }
+  [[nodiscard]] const Statement* definition() const { return definition_; }
+  [[nodiscard]] Opcode opcode() const { return definition_ == nullptr ? Opcode::Unknown : definition_->opcode(); }
+  [[nodiscard]] bool is(Opcode wanted) const { return opcode() == wanted; }
+  [[nodiscard]] bool is(Opcode wanted, Type type) const { return is(wanted) && definition_->type() == type; }
   // An integer instruction that does not saturate.
-  [[nodiscard]] bool isInteger(ir::Opcode wanted) const;
+  [[nodiscard]] bool isInteger(Opcode wanted) const;
 
   // These need a definition.
-  [[nodiscard]] const ir::Mnemonic& mnemonic() const { return *definition_->mnemonic; }
-  [[nodiscard]] ir::Position position() const { return (*values_)[value_].position; }
+  [[nodiscard]] const Mnemonic& mnemonic() const { return *definition_->mnemonic; }
+  [[nodiscard]] Position position() const { return (*values_)[value_].position; }
   // Which of the definition's results this is.
   [[nodiscard]] size_t resultIndex() const { return (*values_)[value_].operand; }
   // The definition's sources, counted from 0.
@@ -47,18 +45,18 @@ class Term {
   [[nodiscard]] std::optional<Term> sourceBeside(uint64_t constant) const;
 
   // The last operand on the way through the copies.
-  [[nodiscard]] ir::Position reader() const { return reader_; }
+  [[nodiscard]] Position reader() const { return reader_; }
   [[nodiscard]] size_t operandIndex() const { return operand_; }
-  [[nodiscard]] const ir::Operand& operand() const { return function_->body[reader_].operands[operand_]; }
+  [[nodiscard]] const Operand& operand() const { return function_->body[reader_].operands[operand_]; }
 
  private:
-  const ir::Function* function_;
-  const ir::Values* values_;
-  const ir::Statement* definition_ = nullptr;
-  ir::ValueId value_;
-  ir::Position reader_;
+  const Function* function_;
+  const Values* values_;
+  const Statement* definition_ = nullptr;
+  ValueId value_;
+  Position reader_;
   uint16_t operand_;
   bool hasOneUse_ = true;
 };
 
-}  // namespace ptxopt::passes
+}  // namespace ptxopt::ir

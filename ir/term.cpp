@@ -1,39 +1,37 @@
-#include "passes/term.h"
+#include "ir/term.h"
 
 #include <algorithm>
 
-namespace ptxopt::passes {
+namespace ptxopt::ir {
 namespace {
 
 // Copy propagation shortens longer chains. The limit keeps a pass linear when it runs without that.
 constexpr int kLongestCopyChain = 8;
 
 // Few instructions can name a variable or a special register, and the flag and %clock depend on the place.
-bool canBeMatched(const ir::Function& function, const ir::Statement& statement) {
+bool canBeMatched(const Function& function, const Statement& statement) {
   if (statement.mnemonic->writesCarry || statement.mnemonic->readsCarry) return false;
-  return std::ranges::all_of(statement.operands, [&](const ir::Operand& operand) {
+  return std::ranges::all_of(statement.operands, [&](const Operand& operand) {
     if (!operand.isSymbol() || operand.address) return true;
-    const bool takesAddress = isPlainMove(statement) || statement.is(ir::Opcode::Cvta);
-    return takesAddress && function.symbols[operand.id].kind == ir::Symbol::Kind::Variable;
+    const bool takesAddress = isPlainMove(statement) || statement.is(Opcode::Cvta);
+    return takesAddress && function.symbols[operand.id].kind == Symbol::Kind::Variable;
   });
 }
 
 }  // namespace
 
-bool isPlainMove(const ir::Statement& statement) {
-  return statement.is(ir::Opcode::Mov) && statement.operands.size() == 2;
-}
+bool isPlainMove(const Statement& statement) { return statement.is(Opcode::Mov) && statement.operands.size() == 2; }
 
-Term::Term(const ir::Function& function, const ir::Values& values, ir::Position position, size_t operand)
+Term::Term(const Function& function, const Values& values, Position position, size_t operand)
     : function_(&function),
       values_(&values),
       value_(values.operand(position, operand)),
       reader_(position),
       operand_(static_cast<uint16_t>(operand)) {
-  for (int copies = 0; value_ != ir::kNone; ++copies) {
+  for (int copies = 0; value_ != kNone; ++copies) {
     hasOneUse_ = hasOneUse_ && values[value_].useCount == 1;
     // `!p` is not what its definition computes.
-    const ir::Statement* definition = this->operand().negated ? nullptr : values.definition(value_);
+    const Statement* definition = this->operand().negated ? nullptr : values.definition(value_);
     if (definition == nullptr || !canBeMatched(function, *definition)) return;
     if (!isPlainMove(*definition) || copies == kLongestCopyChain || definition->operands[1].isSymbol() ||
         (definition->operands[1].isRegister() && values.isPinned(definition->operands[1].id))) {
@@ -51,17 +49,17 @@ std::optional<uint64_t> Term::constant() const {
 }
 
 unsigned Term::width() const {
-  return ir::bitWidth(operand().isRegister() ? function_->typeOf(operand().id)
-                                             : function_->body[reader_].typeOf(operand()));
+  return bitWidth(operand().isRegister() ? function_->typeOf(operand().id)
+                                         : function_->body[reader_].typeOf(operand()));
 }
 
 bool Term::operator==(const Term& other) const {
-  if (value_ == ir::kNone) return constant() && constant() == other.constant();
-  return value_ == other.value_ && value_ != ir::Values::kUndefined && operand().negated == other.operand().negated;
+  if (value_ == kNone) return constant() && constant() == other.constant();
+  return value_ == other.value_ && value_ != Values::kUndefined && operand().negated == other.operand().negated;
 }
 
-bool Term::isInteger(ir::Opcode wanted) const {
-  return is(wanted) && ir::isInteger(definition_->type()) && !definition_->has(ir::Modifier::Sat);
+bool Term::isInteger(Opcode wanted) const {
+  return is(wanted) && ir::isInteger(definition_->type()) && !definition_->has(Modifier::Sat);
 }
 
 Term Term::operator[](size_t source) const {
@@ -83,4 +81,4 @@ std::optional<Term> Term::sourceBeside(uint64_t constant) const {
   return std::nullopt;
 }
 
-}  // namespace ptxopt::passes
+}  // namespace ptxopt::ir

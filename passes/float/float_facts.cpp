@@ -1,0 +1,181 @@
+#include "passes/float/float_facts.h"
+
+#include <algorithm>
+
+#include "passes/float/spellings.h"
+
+namespace ptxopt::passes {
+namespace {
+
+using ir::Modifier;
+using ir::Opcode;
+using ir::Position;
+using ir::Statement;
+using ir::Type;
+using ir::ValueId;
+
+constexpr int kMostSweeps = 8;
+
+// Whether an f32 instruction gives the canonical NaN for any other. Without a rounding modifier, ptxas may turn it
+// into a copy.
+bool makesFreshNan(const ir::Mnemonic& mnemonic) {
+  switch (mnemonic.opcode) {
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::Mul:
+    case Opcode::Mad:
+    case Opcode::Fma: return mnemonic.type == Type::F32 && mnemonic.rounding != ir::Rounding::None;
+    default: return false;
+  }
+}
+
+unsigned classOf(uint64_t bits) {
+  using enum FloatClasses::Class;
+  const uint64_t magnitude = bits & kMagnitudeBits;
+  if (magnitude == 0) return bits == 0 ? kPositiveZero : kNegativeZero;
+  if (magnitude > kExponentBits) return bits == kCanonicalNan ? kCanonical : kOtherNan;
+  return magnitude < kSmallestNormal ? kSubnormal : 0;
+}
+
+}  // namespace
+
+FloatClasses::FloatClasses(const PassContext& context) : context_(context), classes_(context.analyses.values().size()) {
+  const ir::Values& values = context.analyses.values();
+  classes_[ir::Values::kUndefined] = kAny;
+  // All start with no class, so that a loop keeps what holds on entry and after each trip.
+  for (int sweep = 0;; ++sweep) {
+    std::vector<ValueId> phis;
+    for (ValueId id = 1; id < values.size(); ++id) {
+      const bool isPhi = values[id].kind == ir::Value::Kind::Phi;
+      classes_[id] |= isPhi && sweep == kMostSweeps ? unsigned{kAny} : compute(id);
+      if (isPhi) phis.push_back(id);
+    }
+    if (std::ranges::all_of(phis, [&](ValueId id) { return (compute(id) & ~classes_[id]) == 0; })) return;
+  }
+}
+
+unsigned FloatClasses::of(const Term& term) const {
+  if (const auto bits = term.constant()) return classOf(*bits);
+  return term.value() == ir::kNone ? unsigned{kAny} : classes_[term.value()];
+}
+
+unsigned FloatClasses::compute(ValueId id) const {
+  const ir::Values& values = context_.analyses.values();
+  if (ir::bitWidth(context_.function.typeOf(values[id].reg)) != 32) return kAny;
+  if (values[id].kind == ir::Value::Kind::Phi) {
+    unsigned classes = 0;
+    for (const ValueId input : values.incoming(id)) classes |= classes_[input];
+    return classes;
+  }
+  if (values.definition(id) == nullptr) return kAny;
+  const Term term = context_.term(values[id].position, values[id].operand);
+  if (term.value() != id) return of(term);
+  return term.definition() == nullptr ? unsigned{kAny} : result(term);
+}
+
+unsigned FloatClasses::result(const Term& term) const {
+  const auto flushed = [](unsigned classes) {
+    return (classes & kSubnormal) == 0 ? classes : (classes & ~kSubnormal) | kZeros;
+  };
+  if (const auto source = matchFlush(term)) return flushed(of(*source));
+  if (term.is(Opcode::Selp)) return of(term[0]) | of(term[1]);
+  if (const auto source = matchMagnitude(term)) {
+    return (of(*source) & kSubnormal) | (mayBe(*source, kZeros) ? kPositiveZero : 0) |
+           (mayBe(*source, kNans) ? kNans : 0);
+  }
+  const ir::Mnemonic& mnemonic = term.mnemonic();
+  if (mnemonic.type != Type::F32) return kAny;
+  unsigned classes = kAny;
+  switch (mnemonic.opcode) {
+    case Opcode::Cvt:
+      if (ir::isInteger(mnemonic.sourceType)) return kPositiveZero;
+      if (mnemonic.sourceType == Type::F16) return kZeros | kNans;
+      break;
+    case Opcode::Neg: classes = (of(term[0]) & kSubnormal) | kZeros | (mayBe(term[0], kNans) ? kNans : 0); break;
+    case Opcode::Min:
+    case Opcode::Max: {
+      if (term.definition()->operands.size() != 3) break;
+      const unsigned either = of(term[0]) | of(term[1]);
+      const bool mayBeNan =
+          mnemonic.has(Modifier::NaN) ? (either & kNans) != 0 : mayBe(term[0], kNans) && mayBe(term[1], kNans);
+      classes = (either & ~kNans) | (mnemonic.has(Modifier::Xorsign) ? kZeros : 0);
+      if (mayBeNan) classes |= mnemonic.has(Modifier::NaN) ? unsigned{kCanonical} : kCanonical | (either & kNans);
+      break;
+    }
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::Mul:
+    case Opcode::Mad:
+    case Opcode::Fma: classes = makesFreshNan(mnemonic) ? kAny & ~kOtherNan : kAny; break;
+    default: return kAny;
+  }
+  if (mnemonic.has(Modifier::Sat)) classes = (classes & ~kNans) | kPositiveZero;
+  return mnemonic.has(Modifier::Ftz) && mnemonic.opcode != Opcode::Cvt ? flushed(classes) : classes;
+}
+
+FloatDemands::FloatDemands(const PassContext& context) : context_(context), demands_(context.analyses.values().size()) {
+  const ir::Values& values = context.analyses.values();
+  for (Position position = 0; position < context.function.body.size(); ++position) {
+    if (context.function.body[position].isInstruction() && context.isReachable(position)) demandOperands(position, 0);
+  }
+  for (ValueId id = 1; id < values.size(); ++id) {
+    if (values.isPinned(values[id].reg)) demand(id, kZeroSign | kNanBits);
+  }
+  while (!work_.empty()) {
+    const ValueId id = work_.back();
+    work_.pop_back();
+    const ir::Value& value = values[id];
+    if (value.kind == ir::Value::Kind::Definition) demandOperands(value.position, demands_[id]);
+    if (value.previous != ir::kNone) demand(value.previous, demands_[id]);
+    if (value.kind != ir::Value::Kind::Phi) continue;
+    for (const ValueId input : values.incoming(id)) demand(input, demands_[id]);
+  }
+}
+
+void FloatDemands::demand(ValueId id, unsigned demands) {
+  if (context_.options.relaxedNans) demands &= ~kNanBits;
+  if (id == ir::kNone || (demands & ~demands_[id]) == 0) return;
+  demands_[id] |= demands;
+  work_.push_back(id);
+}
+
+void FloatDemands::demandOperands(Position position, unsigned ofResult) {
+  const Statement& statement = context_.function.body[position];
+  const ir::Mnemonic& mnemonic = *statement.mnemonic;
+  const unsigned nanBits = makesFreshNan(mnemonic) ? 0 : ofResult & kNanBits;
+  unsigned demands = kZeroSign | kNanBits;
+  if (ir::isPlainMove(statement) || statement.is(Opcode::Selp)) {
+    demands = ofResult;
+  } else if (statement.is(Opcode::Cvt) && mnemonic.sourceType == Type::F32 && ir::isInteger(mnemonic.type)) {
+    demands = 0;
+  } else if (mnemonic.type == Type::F32 && !mnemonic.has(Modifier::Xorsign)) {
+    // A zero's sign reaches only a zero, through these.
+    switch (statement.opcode()) {
+      case Opcode::Setp: demands = 0; break;
+      case Opcode::Abs: demands = nanBits; break;
+      case Opcode::Add:
+      case Opcode::Sub:
+        if (std::ranges::any_of(statement.operands,
+                                [](const ir::Operand& at) { return at.isImmediate() && classOf(at.bits) == 0; })) {
+          demands = nanBits;
+          break;
+        }
+        [[fallthrough]];
+      case Opcode::Mul:
+      case Opcode::Mad:
+      case Opcode::Fma:
+      case Opcode::Neg:
+      case Opcode::Min:
+      case Opcode::Max: demands = nanBits | (ofResult & kZeroSign); break;
+      default: break;
+    }
+  }
+  for (size_t index = 0; index < statement.operands.size(); ++index) {
+    const ValueId id = context_.analyses.values().operand(position, index);
+    if (statement.operands[index].written && !statement.opaque) continue;
+    const bool isOld = statement.operands[index].written && id != ir::kNone;
+    demand(isOld ? context_.analyses.values()[id].previous : id, demands);
+  }
+}
+
+}  // namespace ptxopt::passes

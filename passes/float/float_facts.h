@@ -1,0 +1,55 @@
+// What an f32 value can be, and which of its bits the rest of the program can tell apart.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace ptxopt::passes {
+
+// The kinds of f32 that a value may be, besides the normal and infinite ones.
+class FloatClasses {
+ public:
+  enum Class : uint8_t {
+    kPositiveZero = 1,
+    kNegativeZero = 2,
+    kSubnormal = 4,
+    kCanonical = 8,  // The NaN that arithmetic gives.
+    kOtherNan = 16,
+    kZeros = kPositiveZero | kNegativeZero,
+    kNans = kCanonical | kOtherNan,
+    kAny = kZeros | kSubnormal | kNans,
+  };
+
+  explicit FloatClasses(const PassContext& context);
+
+  [[nodiscard]] bool mayBe(const Term& term, unsigned classes) const { return (of(term) & classes) != 0; }
+
+ private:
+  [[nodiscard]] unsigned of(const Term& term) const;
+  [[nodiscard]] unsigned compute(ir::ValueId id) const;
+  [[nodiscard]] unsigned result(const Term& term) const;
+
+  const PassContext& context_;
+  std::vector<uint8_t> classes_;
+};
+
+// Whether any effect depends on the sign of a value that is zero, or on the bits of one that is NaN.
+class FloatDemands {
+ public:
+  explicit FloatDemands(const PassContext& context);
+
+  [[nodiscard]] bool needsZeroSign(ir::ValueId id) const { return (demands_[id] & kZeroSign) != 0; }
+  [[nodiscard]] bool needsNanBits(ir::ValueId id) const { return (demands_[id] & kNanBits) != 0; }
+
+ private:
+  static constexpr unsigned kZeroSign = 1;
+  static constexpr unsigned kNanBits = 2;
+
+  void demand(ir::ValueId id, unsigned demands);
+  void demandOperands(ir::Position position, unsigned ofResult);
+
+  const PassContext& context_;
+  std::vector<uint8_t> demands_;
+  std::vector<ir::ValueId> work_;
+};
+
+}  // namespace ptxopt::passes
