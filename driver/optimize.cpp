@@ -1,6 +1,7 @@
 #include "driver/optimize.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "grammar/reader.h"
 #include "ir/printer.h"
@@ -27,6 +28,11 @@ std::vector<Remark> locatedRemarks(const ir::Module& module, const ir::Function&
   return located;
 }
 
+void releaseBody(ir::Function& function) {
+  const auto release = [](auto&... vectors) { (std::exchange(vectors, {}), ...); };
+  release(function.body, function.registers, function.declarations, function.symbols, function.erased);
+}
+
 }  // namespace
 
 Counts Result::counts() const {
@@ -42,11 +48,21 @@ Result optimize(std::string text, const Options& options) {
   const Clock::time_point start = Clock::now();
   const std::unique_ptr<ir::Module> module = grammar::read(std::move(text));
   const Clock::time_point read = Clock::now();
-  PipelineResult pipeline = runPipeline(*module, options);
+  // Each function is printed while it is in the cache, and its memory then serves the others and the output.
+  std::vector<std::string> texts(module->functions.size());
+  PipelineResult pipeline = runPipeline(*module, options, [&](size_t index) {
+    ir::Function& function = module->functions[index];
+    if (function.changed) texts[index] = ir::print(*module, function);
+    if (!options.passOptions.remarks) releaseBody(function);
+  });
   const Clock::time_point optimized = Clock::now();
-  Result result{.text = ir::print(*module), .times = std::move(pipeline.times)};
-  if (options.timePasses) result.times.insert({{"read", read - start}, {"print", Clock::now() - optimized}});
+  Result result{.text = ir::print(*module, texts), .times = std::move(pipeline.times)};
+  if (options.timePasses) {
+    result.times["read"] = read - start;
+    result.times["print"] += Clock::now() - optimized;
+  }
 
+  result.functions.reserve(module->functions.size());
   grammar::Locator locator(*module);
   for (size_t index = 0; index < module->functions.size(); ++index) {
     const ir::Function& function = module->functions[index];

@@ -21,6 +21,12 @@ void merge(passes::Findings& into, passes::Findings from) {
   std::ranges::move(from.remarks, std::back_inserter(into.remarks));
 }
 
+void timed(std::string_view name, const Options& options, PassTimes& times, const auto& work) {
+  const Clock::time_point start = options.timePasses ? Clock::now() : Clock::time_point();
+  work();
+  if (options.timePasses) times[name] += Clock::now() - start;
+}
+
 class FunctionPipeline {
  public:
   FunctionPipeline(ir::Module& module, ir::Function& function, const Options& options, PassTimes& times)
@@ -59,10 +65,8 @@ class FunctionPipeline {
 
  private:
   bool runTimed(const PassInfo& pass) {
-    if (!options_.timePasses) return runner_.run(pass.run);
-    const Clock::time_point start = Clock::now();
-    const bool changed = runner_.run(pass.run);
-    times_[pass.name] += Clock::now() - start;
+    bool changed = false;
+    timed(pass.name, options_, times_, [&] { changed = runner_.run(pass.run); });
     return changed;
   }
 
@@ -92,7 +96,7 @@ size_t threadsFor(const ir::Module& module, const Options& options) {
 
 }  // namespace
 
-PipelineResult runPipeline(ir::Module& module, const Options& options) {
+PipelineResult runPipeline(ir::Module& module, const Options& options, const std::function<void(size_t)>& print) {
   const size_t total = module.functions.size();
   PipelineResult result{.findings = std::vector<passes::Findings>(total)};
   if (module.target.debug || options.passes.empty()) return result;
@@ -108,6 +112,7 @@ PipelineResult runPipeline(ir::Module& module, const Options& options) {
       PassTimes times;
       if (function.hasBody() && function.understood) {
         result.findings[index] = FunctionPipeline(module, function, resolved, times).run();
+        if (print) timed("print", options, times, [&] { print(index); });
       }
       const std::scoped_lock lock(mutex);
       for (const auto& [name, time] : times) result.times[name] += time;

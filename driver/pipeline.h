@@ -35,7 +35,8 @@ struct PipelineResult {
   PassTimes times;
 };
 
-// Leaves alone debug modules, and functions that are not understood.
-PipelineResult runPipeline(ir::Module& module, const Options& options);
+// Leaves alone debug modules, and functions that are not understood. `print` is given each function's index when
+// the passes are done with it, on the thread that ran them.
+PipelineResult runPipeline(ir::Module& module, const Options& options, const std::function<void(size_t)>& print = {});
 
 }  // namespace ptxopt::driver

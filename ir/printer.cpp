@@ -14,7 +14,9 @@ namespace {
 class Splicer {
  public:
   Splicer(const Module& module, uint32_t start, std::string& out) : source_(module.source), cursor_(start), out_(out) {
-    if (const size_t first = source_.find_first_of("\r\n"); first != std::string_view::npos) newline_ = breakAt(first);
+    constexpr size_t kFirstLines = 1024;  // A whole module may stand on one line.
+    if (const size_t first = source_.substr(0, kFirstLines).find_first_of("\r\n"); first != std::string_view::npos)
+      newline_ = breakAt(first);
   }
 
   void copyTo(uint32_t offset) {
@@ -223,6 +225,14 @@ class FunctionPrinter {
 }  // namespace
 
 std::string print(const Module& module) {
+  std::vector<std::string> functions;
+  functions.reserve(module.functions.size());
+  for (const Function& function : module.functions)
+    functions.push_back(function.changed ? print(module, function) : "");
+  return print(module, functions);
+}
+
+std::string print(const Module& module, std::span<const std::string> functions) {
   std::string out;
   // Pages that stay unused cost nothing, and growing would copy all the others.
   out.reserve(module.source.size() + (module.source.size() / 2));
@@ -233,9 +243,10 @@ std::string print(const Module& module) {
       printAlignment(splicer, **global);
     }
   };
-  for (const Function& function : module.functions) {
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const Function& function = module.functions[index];
     printGlobalsUpTo(function.source.begin);
-    if (function.changed) FunctionPrinter(module, function, splicer).print();
+    if (function.changed) splicer.replace(function.source) += functions[index];
   }
   printGlobalsUpTo(module.source.size());
   splicer.copyTo(static_cast<uint32_t>(module.source.size()));
@@ -244,6 +255,7 @@ std::string print(const Module& module) {
 
 std::string print(const Module& module, const Function& function) {
   std::string out;
+  out.reserve(function.source.end - function.source.begin);
   Splicer splicer(module, function.source.begin, out);
   if (function.changed) FunctionPrinter(module, function, splicer).print();
   splicer.copyTo(function.source.end);
