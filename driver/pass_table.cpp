@@ -12,6 +12,9 @@ namespace ptxopt::driver {
 
 std::span<const PassInfo> allPasses() {
   static constexpr auto kPasses = std::to_array<PassInfo>({
+      {.name = "carry-branches",
+       .summary = "turn an `if` around a carry into a select",
+       .run = passes::flattenCarryBranches},
       {.name = "carries", .summary = "rebuild multi-precision sums as carry chains", .run = passes::rebuildCarries},
       {.name = "spaces",
        .summary = "give generic accesses to local and shared memory their space",

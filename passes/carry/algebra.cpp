@@ -137,6 +137,7 @@ void Algebra::addColumn(const Form& sum, const Form& high, Range wholeRange) {
     // N is kB - 1 or kB, so its carry is k - 1 or k. Borrows, sign words and masks resolve here.
     column.carry = sum;
     column.carry.constant += static_cast<int64_t>(carryRange.max - range.max);
+    if (sum.lead().coefficient == 1) masks_[sum.lead().atom] = id;
   } else {
     column.carry = Form::of(kCarryAtom + id);
     Form wholeCarry = high;
@@ -158,9 +159,25 @@ Bit Algebra::bitOf(Sum sum) {
   if (sum.range.isConstant()) return sum.range.min == 1 ? kTrue : kFalse;
   if (sum.low.isConstant()) return (sum.low.constant & 1) != 0 ? kTrue : kFalse;
   if (sum.low.lead().coefficient < 0) return !bitOf(Sum::of(1).add(sum, -1));
+  if (sum.high.isConstant()) learn(sum.low, sum.range + Range{sum.high.constant, sum.high.constant}.times(-base()));
   const Word digit = split(std::move(sum)).first;
   if (const auto value = constantOf(digit)) return *value == 1 ? kTrue : kFalse;
+  Column& column = columns_[digit.column()];
+  column.digitRange = column.digitRange & Range{0, 1};
+  if (const Range range = column.sumRange & rangeOf(*column.sum); range.isTwoValued()) column.sumRange = range;
   return {digit.id};
+}
+
+// Keeps a range that was found by other means.
+void Algebra::learn(const Form& form, const Range& range) {
+  if (form.terms.size() < 2) return;
+  const Range ofTerms = range + Range{-form.constant, -form.constant};
+  for (const int32_t sign : {1, -1}) {
+    Form terms;
+    terms.add({.terms = form.terms}, sign);
+    const auto [entry, isNew] = knownRanges_.try_emplace(std::move(terms), ofTerms.times(sign));
+    entry->second = entry->second & ofTerms.times(sign);
+  }
 }
 
 Range Algebra::plainRange(const Term& term) const {
@@ -170,6 +187,10 @@ Range Algebra::plainRange(const Term& term) const {
 
 Range Algebra::rangeOf(const Form& form, unsigned depth) {
   Range range{form.constant, form.constant};
+  if (form.terms.size() > 1 && form.terms.size() <= kMaxRelatedCarries && !isCarry(form.terms[0].atom)) {
+    if (const auto known = knownRanges_.find({.terms = form.terms}); known != knownRanges_.end())
+      return range + known->second;
+  }
   auto term = form.terms.begin();
   for (; term != form.terms.end() && !isCarry(term->atom); ++term) range = range + plainRange(*term);
   if (term == form.terms.end()) return range;
@@ -180,21 +201,67 @@ Range Algebra::rangeOf(const Form& form, unsigned depth) {
 // Carries out of overlapping sums are close to each other, which intervals miss. So write each as (N - digit) / B and
 // let the columns cancel. That is how a * b + c + d is seen to fit in two limbs.
 Range Algebra::rangeOfCarries(Form carries, unsigned depth) {
-  if (const auto known = carryRanges_.find(carries); known != carryRanges_.end()) return known->second;
+  if (const auto known = knownRanges_.find(carries); known != knownRanges_.end()) return known->second;
   Range range;
   for (const Term& term : carries.terms) range = range + plainRange(term);
   if (depth >= kMaxRangeDepth || carries.terms.size() > kMaxRelatedCarries || isLarge(carries)) return range;
 
-  Form sums;
-  Range digits;
-  for (const Term& term : carries.terms) {
-    sums.add(*columns_[sourceOfCarry(term.atom)].sum, term.coefficient);
-    digits = digits + Range{0, base() - 1}.times(-term.coefficient);
-  }
-  const Range scaled = rangeOf(sums, depth + 1) + digits;
-  range = range & Range{(scaled.min + base() - 1) >> wordBits_, scaled.max >> wordBits_};
-  carryRanges_.emplace(std::move(carries), range);
+  const auto [sums, digits] = expanded(carries);
+  range = range & dividedByBase(rangeOf(sums, depth + 1) + digits);
+  knownRanges_.emplace(std::move(carries), range);
   return range;
+}
+
+std::pair<Form, Range> Algebra::expanded(const Form& carries) const {
+  std::pair<Form, Range> result;
+  for (const Term& term : carries.terms) {
+    result.first.add(*columns_[sourceOfCarry(term.atom)].sum, term.coefficient);
+    result.second = result.second + Range{0, base() - 1}.times(-term.coefficient);
+  }
+  return result;
+}
+
+// Rounded inward, since the quotient is an integer.
+Range Algebra::dividedByBase(const Range& range) const {
+  return {(range.min + base() - 1) >> wordBits_, range.max >> wordBits_};
+}
+
+std::optional<ColumnId> Algebra::maskIn(const Form& form, unsigned depth) const {
+  for (const Term& term : form.terms | std::views::reverse) {
+    if (const auto mask = masks_.find(term.atom); mask != masks_.end()) return mask->second;
+  }
+  if (depth == 0 || form.isConstant() || !isCarry(form.lead().atom)) return std::nullopt;
+  return maskIn(*columns_[sourceOfCarry(form.lead().atom)].sum, depth - 1);
+}
+
+// A mask is B * p - p, so p stands in two columns, and ranges would let it be 0 in one and 1 in the other.
+Range Algebra::rangeByCases(const Form& form) {
+  const Range whole = rangeOf(form);
+  const auto mask = maskIn(form, 2);
+  if (!mask) return whole;
+  Form zero = *columns_[*mask].sum;
+  zero.constant -= static_cast<int64_t>(columns_[*mask].sumRange.min);
+  const Range first = rangeGiven(form, zero, 0);
+  --zero.constant;
+  const Range second = rangeGiven(form, zero, 0);
+  return whole & Range{std::min(first.min, second.min), std::max(first.max, second.max)};
+}
+
+// The range of the form where `zero`, whose lead has the coefficient 1, is 0.
+Range Algebra::rangeGiven(Form form, const Form& zero, unsigned depth) {
+  const AtomId lead = zero.lead().atom;
+  if (const auto term = std::ranges::find(form.terms, lead, &Term::atom); term != form.terms.end())
+    form.add(zero, -term->coefficient);
+  const Range unaided = rangeOf(form);
+  const auto firstCarry = std::ranges::find_if(form.terms, isCarry, &Term::atom);
+  const Form carries{.terms = {firstCarry, form.terms.end()}};
+  if (carries.isConstant() || carries.lead().atom < lead || depth >= kMaxRangeDepth ||
+      carries.terms.size() > kMaxRelatedCarries || isLarge(carries)) {
+    return unaided;
+  }
+  form.terms.erase(firstCarry, form.terms.end());
+  const auto [sums, digits] = expanded(carries);
+  return unaided & (rangeOf(form) + dividedByBase(rangeGiven(sums, zero, depth + 1) + digits));
 }
 
 Range Algebra::rangeOf(Word word) const {

@@ -90,6 +90,7 @@ class Algebra {
   Word complement(Word word);
   // The word that an operation gives, which has to lie in `range`.
   Word apply(const Application& application, Range range);
+  // Ask this before simplifying: more is known as time goes on, and the same operands have to give the same word.
   [[nodiscard]] std::optional<Word> find(const Application& application) const;
   Sum product(Word a, Word b);
 
@@ -100,6 +101,8 @@ class Algebra {
   // The sum has to be 0 or 1.
   Bit bitOf(Sum sum);
   Range rangeOf(const Form& form, unsigned depth = 0);
+  // Slower, and sharper for a sum that a mask has been added to.
+  Range rangeByCases(const Form& form);
 
   [[nodiscard]] Range rangeOf(Word word) const;
   [[nodiscard]] std::optional<uint64_t> constantOf(Word word) const;
@@ -130,14 +133,21 @@ class Algebra {
   [[nodiscard]] int64_t base() const { return int64_t{1} << wordBits_; }
   void addColumn(const Form& sum, const Form& high, Range wholeRange);
   [[nodiscard]] Range plainRange(const Term& term) const;
+  void learn(const Form& form, const Range& range);
   Range rangeOfCarries(Form carries, unsigned depth);
+  [[nodiscard]] std::optional<ColumnId> maskIn(const Form& form, unsigned depth) const;
+  Range rangeGiven(Form form, const Form& zero, unsigned depth);
+  // The sum of the columns that the carries come out of, and the range of what their digits take from it.
+  [[nodiscard]] std::pair<Form, Range> expanded(const Form& carries) const;
+  [[nodiscard]] Range dividedByBase(const Range& range) const;
 
   unsigned wordBits_;
   std::deque<Atom> atoms_;
   std::deque<Column> columns_;
   boost::unordered_flat_map<Application, AtomId, ApplicationHash> atomIds_;
   boost::unordered_node_map<Form, ColumnId, FormHash> columnIds_;
-  boost::unordered_flat_map<Form, Range, FormHash> carryRanges_;
+  boost::unordered_flat_map<Form, Range, FormHash> knownRanges_;
+  boost::unordered_flat_map<AtomId, ColumnId> masks_;  // Columns of 0 or all ones, by their lead.
   bool overgrown_ = false;
 };
 

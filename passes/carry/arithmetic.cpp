@@ -20,20 +20,20 @@ std::optional<uint64_t> Arithmetic::constantOf(const Number& number) const {
   return value;
 }
 
-Number Arithmetic::add(const Number& a, int32_t sign, const Number& b, Sum& carry) {
+Number Arithmetic::add(const Number& a, int32_t factor, const Number& b, Sum& carry) {
   Number result(a.size());
   for (size_t index = 0; index < a.size(); ++index) {
     Sum column = algebra_.valueOf(a[index]);
-    if (b[index] != Word{}) column.add(algebra_.valueOf(b[index]), sign);
+    if (b[index] != Word{}) column.add(algebra_.valueOf(b[index]), factor);
     column.add(carry);
     std::tie(result[index], carry) = algebra_.split(std::move(column));
   }
   return result;
 }
 
-Number Arithmetic::add(const Number& a, int32_t sign, const Number& b) {
+Number Arithmetic::add(const Number& a, int32_t factor, const Number& b) {
   Sum carry;
-  return add(a, sign, b, carry);
+  return add(a, factor, b, carry);
 }
 
 Number Arithmetic::multiply(const Number& a, const Number& b, size_t words) {

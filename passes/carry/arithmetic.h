@@ -16,9 +16,9 @@ class Arithmetic {
   Number constant(uint64_t value, size_t words);
   [[nodiscard]] std::optional<uint64_t> constantOf(const Number& number) const;
 
-  // a + sign * b + carry. The carry goes in and comes out, and is 0 or -1 in a subtraction.
-  Number add(const Number& a, int32_t sign, const Number& b, Sum& carry);
-  Number add(const Number& a, int32_t sign, const Number& b);
+  // a + factor * b + carry. The carry goes in and comes out, and is 0 or -1 in a subtraction.
+  Number add(const Number& a, int32_t factor, const Number& b, Sum& carry);
+  Number add(const Number& a, int32_t factor, const Number& b);
   // The low `words` words of a * b.
   Number multiply(const Number& a, const Number& b, size_t words);
   // a < b + borrow

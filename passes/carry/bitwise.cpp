@@ -58,9 +58,22 @@ std::optional<Bit> Bitwise::isEqualTo(Word word, Word value, Word other) {
   return choice->ifTrue == value ? choice->condition : !choice->condition;
 }
 
+std::optional<Bit> Bitwise::areEqual(Word a, Word b) {
+  if (algebra_.constantOf(a) && algebra_.constantOf(b)) return a == b ? kTrue : kFalse;
+  if (algebra_.constantOf(a)) std::swap(a, b);
+  const auto choice = asTwoValued(a);
+  if (!choice) return std::nullopt;
+  const auto ifTrue = areEqual(choice->ifTrue, b);
+  const auto ifFalse = areEqual(choice->ifFalse, b);
+  return ifTrue && ifFalse ? std::optional(conditions_.choose(choice->condition, *ifTrue, *ifFalse)) : std::nullopt;
+}
+
 Word Bitwise::select(Bit condition, Word ifTrue, Word ifFalse) {
   if (condition.isNegation()) return select(!condition, ifFalse, ifTrue);
   if (condition == kFalse) return ifFalse;
+  if (const auto known =
+          algebra_.find({.operation = Operation::Select, .a = ifTrue.id, .b = ifFalse.id, .c = condition.id}))
+    return *known;
   ifTrue = assuming(condition, ifTrue);
   ifFalse = assuming(!condition, ifFalse);
   if (ifTrue == ifFalse) return ifTrue;
@@ -119,6 +132,7 @@ std::optional<Word> Bitwise::combinedChoice(Operation operation, Word a, Word b)
 
 Word Bitwise::combine(Operation operation, Word a, Word b) {
   if (b < a) std::swap(a, b);
+  if (const auto known = algebra_.find({.operation = operation, .a = a.id, .b = b.id})) return *known;
   for (const auto& [first, second] : {std::pair(a, b), std::pair(b, a)}) {
     if (const auto result = simplified(operation, first, second)) return *result;
   }

@@ -27,6 +27,8 @@ class Bitwise {
   // For a count below one word.
   Word signedShift(Word word, unsigned count);
   Word signMask(Word word) { return signedShift(word, algebra_.wordBits() - 1); }
+  // Whether two words are equal, if each has at most two values.
+  std::optional<Bit> areEqual(Word a, Word b);
   // The word as a choice between two constants.
   std::optional<Choice> asTwoValued(Word word);
 

@@ -5,6 +5,7 @@
 
 namespace ptxopt::passes {
 
+void flattenCarryBranches(PassContext& context);
 void rebuildCarries(PassContext& context);
 
 }  // namespace ptxopt::passes

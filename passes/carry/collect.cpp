@@ -18,7 +18,12 @@ class Collector {
     for (const Wanted& wanted : outputs) roots.push_back(std::visit([](auto value) { return value.column(); }, wanted));
     for (const Word word : reusable) roots.push_back(word.column());
     // Oldest first, so that a column finds those inside it, and nothing recurses far.
-    for (const ColumnId column : reachableFrom(std::move(roots))) refOf(Word{2 * column});
+    const std::vector<ColumnId> columns = reachableFrom(std::move(roots));
+    for (const ColumnId column : columns) {
+      if (const Form& sum = *algebra_.column(column).sum; !sum.isConstant())
+        successors_.try_emplace(sum.lead().atom, column);
+    }
+    for (const ColumnId column : columns) refOf(Word{2 * column});
     for (const Wanted& wanted : outputs) {
       netlist_.outputs.push_back(std::visit([&](auto value) { return refOf(value); }, wanted));
     }
@@ -130,23 +135,66 @@ class Collector {
     return total;
   }
 
-  // The digit of an earlier column that takes the lead term out of `rest` and leaves the least.
-  std::optional<std::pair<ColumnId, int32_t>> bestDigit(const Form& rest, int64_t weightToBeat) {
-    std::optional<std::pair<ColumnId, int32_t>> best;
-    const auto candidates = columnsByLead_.find(rest.lead().atom);
+  // Takes `multiple` times a column's digit out of a form, or else its lead term.
+  struct Step {
+    ColumnId digit = ir::kNone;
+    int32_t multiple = 0;
+    Form rest;
+    int64_t weight = 0;  // Of what it takes.
+    bool hadRivals = false;
+    bool isClean = false;  // It only takes terms away.
+  };
+
+  [[nodiscard]] Step takeLead(const Form& form) const {
+    const Term lead = form.lead();
+    Step step{.multiple = lead.coefficient, .rest = form, .weight = 2 * int64_t{std::abs(lead.coefficient)}};
+    const auto source = isCarry(lead.atom) ? planned_.find(Algebra::sourceOfCarry(lead.atom)) : planned_.end();
+    if (source != planned_.end()) {
+      step.rest.add(source->second.carry, -lead.coefficient);
+    } else {
+      step.rest.terms.pop_back();
+    }
+    return step;
+  }
+
+  // Of the earlier columns with the same lead, the one that leaves the least.
+  [[nodiscard]] std::optional<Step> takeDigit(const Form& form) const {
+    std::optional<Step> best;
+    const auto candidates = columnsByLead_.find(form.lead().atom);
     if (candidates == columnsByLead_.end()) return best;
     for (const ColumnId candidate : candidates->second) {
       const Form& sum = *algebra_.column(candidate).sum;
-      if (rest.lead().coefficient % sum.lead().coefficient != 0) continue;
-      const int32_t multiple = rest.lead().coefficient / sum.lead().coefficient;
-      Form left = rest;
-      left.add(sum, -multiple);
-      if (const int64_t leftWeight = weight(left) + std::abs(multiple); leftWeight < weightToBeat) {
-        weightToBeat = leftWeight;
-        best = {candidate, multiple};
-      }
+      if (form.lead().coefficient % sum.lead().coefficient != 0 || std::ranges::count(shunned_, candidate) > 0)
+        continue;
+      const int32_t multiple = form.lead().coefficient / sum.lead().coefficient;
+      Step step{.digit = candidate, .multiple = multiple, .rest = form, .weight = (2 * std::abs(multiple)) - 1};
+      step.rest.add(sum, -multiple);
+      step.hadRivals = candidate != candidates->second.front();
+      step.isClean = weight(step.rest) + (std::abs(multiple) * weight(sum)) == weight(form);
+      if (!best || weight(step.rest) + step.weight < weight(best->rest) + best->weight) best = std::move(step);
     }
     return best;
+  }
+
+  // Terms that cancel by chance can make a wrong digit look good, so a doubtful choice is played out to the end.
+  [[nodiscard]] Step nextStep(const Form& form, bool looksAhead) const {
+    std::optional<Step> digit = takeDigit(form);
+    if (digit && digit->isClean) return std::move(*digit);
+    Step lead = takeLead(form);
+    const auto total = [&](const Step& step) {
+      return step.weight + (looksAhead ? weightTakenApart(step.rest) : weight(step.rest));
+    };
+    return digit && total(*digit) < total(lead) ? std::move(*digit) : lead;
+  }
+
+  [[nodiscard]] int64_t weightTakenApart(Form form) const {
+    int64_t total = 0;
+    while (!form.isConstant()) {
+      Step step = nextStep(form, false);
+      total += step.weight;
+      form = std::move(step.rest);
+    }
+    return total;
   }
 
   Addend addendOf(const Term& term) {
@@ -159,36 +207,71 @@ class Collector {
     return {.a = range.min == 0 && range.max == 1 ? refOf(Bit{word.id}) : refOf(word), .coefficient = term.coefficient};
   }
 
+  // A column as a list of steps.
+  struct Recipe {
+    std::vector<std::pair<Term, Step>> steps;  // With the lead that each took out.
+    int64_t constant = 0;
+    int64_t weight = 0;
+    Form carry;
+  };
+
   // Using a digit d of column N is exact by N = d + B * carry(N): the carry then shows up in the next column, where
   // it completes the next digit's sum.
-  NodeId planSum(ColumnId id, Node node) {
-    const Column& column = algebra_.column(id);
-    Form rest = *column.sum;
-    Form carry = column.carry;
+  [[nodiscard]] Recipe takeApart(ColumnId id) const {
+    Recipe recipe{.carry = algebra_.column(id).carry};
+    Form rest = *algebra_.column(id).sum;
     while (!rest.isConstant()) {
       const Term lead = rest.lead();
-      Form withoutLead = rest;
-      if (isCarry(lead.atom)) {
-        withoutLead.add(planned_.at(Algebra::sourceOfCarry(lead.atom)).carry, -lead.coefficient);
+      Step step = nextStep(rest, true);
+      if (step.digit != ir::kNone) recipe.carry.add(algebra_.column(step.digit).carry, -step.multiple);
+      recipe.weight += step.weight;
+      rest = std::exchange(step.rest, {});
+      recipe.steps.emplace_back(lead, std::move(step));
+    }
+    recipe.constant = rest.constant;
+    return recipe;
+  }
+
+  // A digit whose terms are here by chance leaves its carry stranded in the next column, so look at that one too.
+  Recipe bestRecipe(ColumnId id) {
+    Recipe best = takeApart(id);
+    const auto successor = successors_.find(kCarryAtom + id);
+    if (successor == successors_.end()) return best;
+    const auto total = [&](const Recipe& recipe) {
+      Form next = *algebra_.column(successor->second).sum;
+      next.add(recipe.carry, -next.lead().coefficient);
+      return recipe.weight + weightTakenApart(std::move(next));
+    };
+    for (size_t index = 0; index < best.steps.size(); ++index) {
+      const Step& step = best.steps[index].second;
+      if (!step.hadRivals) continue;
+      shunned_.push_back(step.digit);
+      if (Recipe other = takeApart(id); total(other) < total(best)) {
+        best = std::move(other);
+        --index;
       } else {
-        withoutLead.terms.pop_back();
+        shunned_.pop_back();
       }
-      if (const auto digit = bestDigit(rest, weight(withoutLead) + (2 * int64_t{std::abs(lead.coefficient)}))) {
-        const auto [source, multiple] = *digit;
-        rest.add(*algebra_.column(source).sum, -multiple);
-        carry.add(algebra_.column(source).carry, -multiple);
-        node.addends.push_back({.a = {planned_.at(source).node}, .coefficient = multiple});
-        continue;
-      }
-      if (isCarry(lead.atom)) {
+    }
+    shunned_.clear();
+    return best;
+  }
+
+  NodeId planSum(ColumnId id, Node node) {
+    const Column& column = algebra_.column(id);
+    Recipe recipe = bestRecipe(id);
+    for (const auto& [lead, step] : recipe.steps) {
+      if (step.digit != ir::kNone) {
+        node.addends.push_back({.a = {planned_.at(step.digit).node}, .coefficient = step.multiple});
+      } else if (isCarry(lead.atom)) {
         node.links.push_back(
-            {.column = planned_.at(Algebra::sourceOfCarry(lead.atom)).node, .coefficient = lead.coefficient});
+            {.column = planned_.at(Algebra::sourceOfCarry(lead.atom)).node, .coefficient = step.multiple});
       } else {
         node.addends.push_back(addendOf(lead));
       }
-      rest = std::move(withoutLead);
     }
-    node.constant = rest.constant;
+    node.constant = recipe.constant;
+    Form& carry = recipe.carry;
     if (node.isBit) return add(std::move(node));
 
     node.carryRange = algebra_.rangeOf(carry);
@@ -208,6 +291,8 @@ class Collector {
   boost::unordered_flat_map<ColumnId, NodeId> bits_;
   boost::unordered_flat_map<ColumnId, Planned> planned_;
   boost::unordered_flat_map<AtomId, std::vector<ColumnId>> columnsByLead_;
+  boost::unordered_flat_map<AtomId, ColumnId> successors_;  // The first column with that lead, planned or not.
+  std::vector<ColumnId> shunned_;
 };
 
 }  // namespace

@@ -24,7 +24,8 @@ Number joined(Number low, const Number& high) {
 
 Range Conditions::rangeOf(const Sum& sum) {
   const Range high = algebra_.rangeOf(sum.high).times(Integer{algebra_.allOnes()} + 1);
-  return sum.range & (algebra_.rangeOf(sum.low) + high);
+  const Range range = sum.range & (algebra_.rangeOf(sum.low) + high);
+  return range.max - range.min <= 1 ? range : range & (algebra_.rangeByCases(sum.low) + high);
 }
 
 Bit Conditions::less(const Number& a, const Number& b) {
@@ -121,17 +122,39 @@ std::optional<Bit> Conditions::breakTie(Bit less, Bit equality, Bit tie) {
 std::optional<Bit> Conditions::asComparison(Bit a, Bit b) {
   // x < y | x != y  =>  x != y
   if (strictOrder(a, !b)) return b;
+  // x >= y | x == y  =>  x >= y, and x >= y | x != y always holds.
+  if (strictOrder(!a, b)) return a;
+  if (strictOrder(!a, !b)) return kTrue;
   // x < y | x == y  =>  !(y < x)
   if (const auto sides = strictOrder(a, b)) return !less(sides->right, sides->left);
   // x != y | !tie, where x < y cannot be: x == 0 & carry, x == -1 & carry.
   if (const auto bit = breakTie(kFalse, !a, !b)) return !*bit;
 
-  const Application* inner = algebra_.applicationOf(b.column());
-  if (!b.isNegation() || inner == nullptr || inner->operation != Operation::BitOr) return std::nullopt;
-  const Bit first = !Bit{inner->a};
-  const Bit second = !Bit{inner->b};
-  const auto bit = breakTie(a, first, second);
-  return bit ? bit : breakTie(a, second, first);
+  for (const auto& [first, second] : conjunctsOf(b)) {
+    if (const auto bit = breakTie(a, first, second)) return bit;
+    if (const auto bit = chooseStrictness(first, second, a)) return bit;
+    // (c & x <= y) | (!c & x < y)
+    for (const auto& [otherFirst, otherSecond] : conjunctsOf(a)) {
+      if (otherFirst != !first) continue;
+      if (const auto bit = chooseStrictness(first, second, otherSecond)) return bit;
+    }
+  }
+  return std::nullopt;
+}
+
+// If the bit is an opaque p & q: those two, in both orders.
+boost::container::small_vector<std::pair<Bit, Bit>, 2> Conditions::conjunctsOf(Bit bit) const {
+  const Application* inner = algebra_.applicationOf(bit.column());
+  if (!bit.isNegation() || inner == nullptr || inner->operation != Operation::BitOr) return {};
+  return {{!Bit{inner->a}, !Bit{inner->b}}, {!Bit{inner->b}, !Bit{inner->a}}};
+}
+
+// c ? x <= y : x < y  =>  x < y + c
+std::optional<Bit> Conditions::chooseStrictness(Bit condition, Bit weak, Bit strict) {
+  const auto order = orders_.find(strict);
+  if (order == orders_.end() || arithmetic_.isLess(order->second.left, order->second.right, kTrue) != weak)
+    return std::nullopt;
+  return arithmetic_.isLess(order->second.left, order->second.right, condition);
 }
 
 Bit Conditions::either(Bit a, Bit b) {
@@ -139,7 +162,7 @@ Bit Conditions::either(Bit a, Bit b) {
   if (a == kTrue || a == !b) return kTrue;
   if (a == kFalse || a == b) return b;
   const Application application{.operation = Operation::BitOr, .a = a.id, .b = b.id};
-  // What was not recognized once must not be later, when more comparisons are known.
+
   if (const auto known = algebra_.find(application)) return {known->id};
 
   // Two carries that exclude each other are added, and of two bits in order the larger is the result.
@@ -171,6 +194,8 @@ Bit Conditions::differ(Bit a, Bit b) {
   if (b.isNegation()) return !differ(a, !b);
   if (a == kFalse) return b;
   if (a == b) return kFalse;
+  const Application application{.operation = Operation::BitXor, .a = a.id, .b = b.id};
+  if (const auto known = algebra_.find(application)) return {known->id};
 
   Sum sum = algebra_.valueOf(a).add(algebra_.valueOf(b));
   const Range sumRange = rangeOf(sum);
@@ -180,10 +205,12 @@ Bit Conditions::differ(Bit a, Bit b) {
   const Range differenceRange = rangeOf(difference);
   if (differenceRange.min >= 0) return algebra_.bitOf(std::move(difference));
   if (differenceRange.max <= 0) return algebra_.bitOf(Sum().add(difference, -1));
-  return {algebra_.apply({.operation = Operation::BitXor, .a = a.id, .b = b.id}, {0, 1}).id};
+  return {algebra_.apply(application, {0, 1}).id};
 }
 
 Bit Conditions::choose(Bit condition, Bit ifTrue, Bit ifFalse) {
+  if (ifTrue == ifFalse) return ifTrue;
+  if (ifTrue == !ifFalse) return differ(condition, ifFalse);
   if (ifTrue == kTrue) return either(condition, ifFalse);
   if (ifFalse == kTrue) return either(!condition, ifTrue);
   return either(both(condition, ifTrue), both(!condition, ifFalse));

@@ -31,6 +31,8 @@ class Conditions {
   bool collectDifferences(Word word, Sides& sides, unsigned depth) const;
   std::optional<Sides> strictOrder(Bit less, Bit equality);
   std::optional<Bit> breakTie(Bit less, Bit equality, Bit tie);
+  std::optional<Bit> chooseStrictness(Bit condition, Bit weak, Bit strict);
+  [[nodiscard]] boost::container::small_vector<std::pair<Bit, Bit>, 2> conjunctsOf(Bit bit) const;
   std::optional<Bit> asComparison(Bit a, Bit b);
 
   Algebra& algebra_;

@@ -43,6 +43,16 @@ class Extractor {
 
   [[nodiscard]] unsigned widthOf(ir::RegisterId reg) const { return ir::bitWidth(function_.typeOf(reg)); }
 
+  // Compilers hoist ~y out of a loop, which hides that it belongs with y. A load is in no region, so y will stay.
+  [[nodiscard]] ValueId complementedLoad(ValueId value) const {
+    const Statement* complement = values_.definition(value);
+    if (complement == nullptr || !complement->is(ir::Opcode::Not)) return ir::kNone;
+    const ValueId source = values_.operand(values_[value].position, 1);
+    const Statement* load = values_.definition(source);
+    const bool stays = load != nullptr && load->is(ir::Opcode::Ld) && values_.isAssignedOnce(values_[source].reg);
+    return stays && !ir::isFloat(function_.typeOf(values_[source].reg)) ? source : ir::kNone;
+  }
+
   Operand read(ValueId value, ir::RegisterId reg, Position position) {
     if (const auto local = locals_.find(value); local != locals_.end()) {
       ++local->second.uses;
@@ -52,6 +62,11 @@ class Extractor {
     if (value == ir::Values::kUndefined) return Operand::immediate(0);
     if (known_[value].isConstant()) return Operand::immediate(known_[value].ones);
     const Operand input = extract_.code.addRegister(widthOf(reg));
+    if (const ValueId source = complementedLoad(value); source != ir::kNone) {
+      const std::array<ir::Slot, 2> slots{input, read(source, values_[source].reg, position)};
+      extract_.code.statements.push_back(Statement::instruction(*values_.definition(value)->mnemonic, slots));
+      return (locals_[value] = {.reg = input}).reg;
+    }
     extract_.inputs.push_back({.value = value, .reg = input.id, .firstUse = position});
     return (locals_[value] = {.reg = input}).reg;
   }

@@ -8,7 +8,7 @@ using Half = Heap::Half;
 using ir::kNone;
 
 // ptxas has seven predicates for carries, and spills them at a high price.
-constexpr size_t kMaxWaitingCarries = 3;
+constexpr size_t kMaxWaitingCarries = 1;
 
 template <typename Vector>
 auto take(Vector& vector, typename Vector::iterator at) {
@@ -72,7 +72,7 @@ std::pair<Limb, Limb> Heaps::takeAddend(NodeId column) {
   const auto lowWord = findLoose(low, Half::Low);
   const auto highWord = findLoose(high, Half::High);
   // A lone word needs a zero moved in beside it. The next column's own products may find it a partner.
-  if (lowWord == low.words.end() && high.height > 0) return {};
+  if (lowWord == low.words.end() && high.height > 0 && !hasPair(low.next)) return {};
   return {lowWord == low.words.end() ? Limb{} : take(low.words, lowWord).limb,
           highWord == high.words.end() ? Limb{} : take(high.words, highWord).limb};
 }
@@ -174,8 +174,22 @@ std::optional<Flag> Heaps::addOnce(Heap& heap, std::optional<Flag> carry) {
   return sum.carry;
 }
 
+void Heaps::passOn(NodeId column) {
+  Heap& heap = heaps_[column];
+  const NodeId heir = heap.heir;
+  Heap& target = heaps_[heir];
+  for (const Entry& entry : heap.words) {
+    if (entry.pair != 0)
+      (entry.half == Half::Low ? pairColumns_[entry.pair].first : pairColumns_[entry.pair].second) = heir;
+    target.words.push_back(entry);
+  }
+  target.flags.insert(target.flags.end(), heap.flags.begin(), heap.flags.end());
+  heap.next = kNone;
+}
+
 void Heaps::reduce(NodeId column) {
   Heap& heap = heaps_[column];
+  if (heap.heir != kNone) passOn(column);
   while (operandCount(heap) + heap.flags.size() > 1) {
     // Each addition takes one flag along. Flags beyond those are gathered first, so that they cause no further carries.
     if (heap.flags.size() >= operandCount(heap) && operandCount(heap) + heap.flags.size() > 2) {
@@ -191,7 +205,7 @@ void Heaps::reduce(NodeId column) {
     std::optional<Flag> carry = addOnce(heap, std::nullopt);
     for (NodeId above = heap.next; carry; above = heaps_[above].next) {
       Heap& next = heaps_[above];
-      if (!next.isComplete || next.height > 0 || operandCount(next) < 2) {
+      if (!next.isComplete || next.heir != kNone || next.height > 0 || operandCount(next) < 2) {
         next.flags.push_back(*carry);
         break;
       }

@@ -19,6 +19,7 @@ struct Heap {
   };
 
   NodeId next = ir::kNone;
+  NodeId heir = ir::kNone;  // Takes the terms as they are, while the digit is added up on the side.
   boost::container::small_vector<Entry, 4> words;
   boost::container::small_vector<Flag, 4> flags;
   std::vector<std::pair<Limb, Limb>> products;  // The next one is last.
@@ -38,10 +39,13 @@ class Heaps {
   // Leaves a complete column with one term at most. The columns below it have to be reduced already.
   void reduce(NodeId column);
 
+  // Whether reducing the column would take a pair apart.
+  [[nodiscard]] bool hasPair(NodeId column) const;
+
  private:
+  void passOn(NodeId column);
   void multiplyChain(NodeId column);
   [[nodiscard]] bool isInPair(const Heap::Entry& entry) const;
-  [[nodiscard]] bool hasPair(NodeId column) const;
   std::pair<Limb, Limb> takeAddend(NodeId column);
   bool absorbFlag(Heap& heap);
   void absorbStrayCarries();

@@ -67,6 +67,9 @@ bool isLiftable(const Statement& statement) {
     case Opcode::Bfe:
       return isWordSized(type) && !ir::isSigned(type) && operands[2].isImmediate() && operands[3].isImmediate() &&
              operands[2].bits < 256 && operands[3].bits < 256;
+    case Opcode::Bfi:
+      return isWordSized(type) && operands[3].isImmediate() && operands[4].isImmediate() && operands[3].bits < 256 &&
+             operands[4].bits < 256;
     case Opcode::Cvt: return isLiftableConversion(*statement.mnemonic);
     case Opcode::Set: return ir::isInteger(type) && ir::bitWidth(type) == 32 && isLiftableComparison(statement);
     case Opcode::Setp: return isLiftableComparison(statement);

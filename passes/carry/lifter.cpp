@@ -10,6 +10,9 @@ using ir::Opcode;
 using ir::Operand;
 using ir::Statement;
 
+// A left shift up to this is read as so many additions.
+constexpr uint64_t kMaxScaleShift = 1;
+
 Lifter::Lifter(Algebra& algebra, bool expandsOnes)
     : algebra_(algebra),
       arithmetic_(algebra, expandsOnes),
@@ -29,7 +32,9 @@ void Lifter::prepare(const Code& code, std::vector<Content>& registers, Reading 
   registers_ = &registers;
   factors_.clear();
   selectCounts_.assign(code.widths.size(), 0);
-  if (reading == Reading::Loose) findHints();
+  isLoose_ = reading == Reading::Loose;
+  isOnlyAdded_.assign(code.widths.size(), isLoose_);
+  if (isLoose_) findHints();
 }
 
 size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
@@ -44,6 +49,11 @@ void Lifter::findHints() {
   std::map<ir::RegisterId, std::pair<ir::RegisterId, uint64_t>> multiples;
   for (const Statement& statement : code_->statements) {
     const ir::Operands& operands = statement.operands;
+    for (const Operand& operand : operands) {
+      const bool isAdded =
+          statement.is(Opcode::Add) || statement.is(Opcode::Sub) || (statement.is(Opcode::Mad) && operand.slot == 3);
+      if (operand.isRegister() && !operand.written && !isAdded) isOnlyAdded_[operand.id] = false;
+    }
     if (statement.is(Opcode::Selp) && operands[3].isRegister() && operands[1].isRegister() &&
         operands[2].isRegister()) {
       ++selectCounts_[operands[3].id];
@@ -94,8 +104,7 @@ void Lifter::writeBit(const Operand& operand, Bit bit) {
 
 Number Lifter::narrowed(Number words, unsigned width) {
   words.resize(wordsOf(width));
-  if (width < 32) words[0] = bitwise_.combine(Operation::And, words[0], algebra_.constant(ir::lowMask(width)));
-  return words;
+  return width < 32 ? masked(words, ir::lowMask(width)) : words;
 }
 
 Number Lifter::extended(Number words, size_t size, bool isSigned) {
@@ -123,7 +132,7 @@ void Lifter::lift(const Statement& statement) {
     case Opcode::Subc: return write(result, add(statement, read(statement, 1), -1, read(statement, 2)));
     case Opcode::Neg:
       if (auto negative = multipleOf(statement.operands[1], ~uint64_t{0})) return write(result, std::move(*negative));
-      return write(result, arithmetic_.add(Number(size), -1, read(statement, 1)));
+      return write(result, add(statement, Number(size), -1, read(statement, 1)));
     case Opcode::Mul: return write(result, multiply(statement));
     case Opcode::Mad:
     case Opcode::Madc: return write(result, add(statement, multiply(statement), 1, read(statement, 3)));
@@ -131,6 +140,7 @@ void Lifter::lift(const Statement& statement) {
     case Opcode::Shr:
     case Opcode::Shf:
     case Opcode::Bfe: return write(result, shift(statement));
+    case Opcode::Bfi: return write(result, insert(statement));
     case Opcode::Selp: return write(result, select(statement));
     case Opcode::Set:
       return write(result, {bitwise_.select(combined(statement, compare(statement)), algebra_.complement({}), {})});
@@ -159,9 +169,23 @@ Number Lifter::add(const Statement& statement, const Number& a, int32_t sign, co
   for (const Number* addend : {&a, &b}) {
     for (const Word word : *addend) addendCounts_[word.column()] = addendCounts_[word.column()] == 0 ? 1 : 2;
   }
+  // Cut to 16 bits, a mask is no longer linear, but it still has two values.
+  if (const auto choice = ir::bitWidth(statement.type()) == 16
+                              ? bitwise_.asTwoValued(algebra_.constantOf(a[0]) ? b[0] : a[0])
+                              : std::nullopt;
+      choice && (algebra_.constantOf(a[0]) || algebra_.constantOf(b[0]))) {
+    const auto given = [&](Word value) {
+      return algebra_.constantOf(a[0]) ? arithmetic_.add(a, sign, {value}) : arithmetic_.add({value}, sign, b);
+    };
+    return select(choice->condition, given(choice->ifTrue), given(choice->ifFalse));
+  }
   Sum carry = statement.mnemonic->readsCarry ? carry_ : Sum();
   Number result = arithmetic_.add(a, sign, b, carry);
   if (statement.mnemonic->writesCarry) carry_ = std::move(carry);
+  const Range& range = algebra_.column(result[0].column()).sumRange;
+  const bool isNew = result[0].column() > std::max(a[0], b[0]).column();
+  if (!statement.mnemonic->readsCarry && range.max - range.min <= 4 && isNew)
+    addends_.emplace(result[0].column(), std::array{result[0], a[0], b[0]});
   return result;
 }
 
@@ -185,6 +209,12 @@ Number Lifter::multiply(const Statement& statement) {
   const Number b = read(statement, 2);
   const size_t size = a.size();
   if (statement.has(Modifier::Lo)) {
+    // p * x  =>  p ? x : 0
+    for (const auto& [bit, other] : {std::pair(a, b), std::pair(b, a)}) {
+      const bool isBit =
+          algebra_.rangeOf(bit[0]).max == 1 && (size == 1 || bit[1] == Word{}) && !statement.has(Modifier::Cc);
+      if (isBit && isLoose_) return select(algebra_.bitOf(algebra_.valueOf(bit[0])), other, Number(size));
+    }
     for (const size_t variable : {1U, 2U}) {
       const Operand& other = statement.operands[3 - variable];
       if (!other.isImmediate()) continue;
@@ -197,6 +227,23 @@ Number Lifter::multiply(const Statement& statement) {
   return product;
 }
 
+// Where only the lowest bit of a sum of two borrows is used, LLVM 14 gives them either sign.
+std::optional<Bit> Lifter::parityOf(Word word) {
+  const auto isOdd = [&](Word constant) { return (algebra_.rangeOf(constant).min & 1) != 0 ? kTrue : kFalse; };
+  if (const auto choice = bitwise_.asTwoValued(word)) {
+    return conditions_.choose(choice->condition, isOdd(choice->ifTrue), isOdd(choice->ifFalse));
+  }
+  if (algebra_.constantOf(word)) return isOdd(word);
+  const auto addends = addends_.find(word.column());
+  if (addends == addends_.end()) return std::nullopt;
+  const auto [sum, first, second] = addends->second;
+  const auto firstBit = parityOf(first);
+  const auto secondBit = parityOf(second);
+  if (!firstBit || !secondBit) return std::nullopt;
+  const Bit parity = conditions_.differ(*firstBit, *secondBit);
+  return word == sum ? parity : !parity;
+}
+
 Number Lifter::logic(const Statement& statement) {
   Number result = read(statement, 1);
   if (statement.is(Opcode::Not)) {
@@ -205,10 +252,19 @@ Number Lifter::logic(const Statement& statement) {
   }
   Operation operation = statement.is(Opcode::And) ? Operation::And : Operation::Or;
   if (statement.is(Opcode::Xor)) operation = Operation::Xor;
-  const Number other = read(statement, 2);
-  for (size_t index = 0; index < result.size(); ++index)
-    result[index] = bitwise_.combine(operation, result[index], other[index]);
-  return result;
+  if (operation == Operation::And && statement.operands[2].isImmediate(1)) {
+    if (const auto bit = parityOf(result[0])) return select(*bit, read(statement, 2), Number(result.size()));
+  }
+  return combine(operation, result, read(statement, 2));
+}
+
+Number Lifter::combine(Operation operation, Number a, const Number& b) {
+  for (size_t index = 0; index < a.size(); ++index) a[index] = bitwise_.combine(operation, a[index], b[index]);
+  return a;
+}
+
+Number Lifter::masked(const Number& words, uint64_t mask) {
+  return combine(Operation::And, words, arithmetic_.constant(mask, words.size()));
 }
 
 Bit Lifter::logicOnBits(const Statement& statement) {
@@ -240,6 +296,16 @@ Number Lifter::shiftedRight(const Number& words, uint64_t count, bool isSigned) 
   return result;
 }
 
+// x << n is the low half of (x:0) >> (width - n).
+Number Lifter::shiftedLeft(Number words, uint64_t count) {
+  const size_t size = words.size();
+  const uint64_t width = size * algebra_.wordBits();
+  words.insert(words.begin(), size, Word{});
+  words = shiftedRight(words, width - std::min(count, width), false);
+  words.resize(size);
+  return words;
+}
+
 Number Lifter::shift(const Statement& statement) {
   Number words = read(statement, 1);
   const size_t size = words.size();
@@ -251,19 +317,19 @@ Number Lifter::shift(const Statement& statement) {
     return {bitwise_.funnel(words[0], read(statement, 2)[0], statement.has(Modifier::Left) ? wordBits - bits : bits)};
   }
   if (statement.is(Opcode::Shl)) {
-    // x << n is the low half of (x:0) >> (width - n).
-    words.insert(words.begin(), size, Word{});
-    words = shiftedRight(words, (size * wordBits) - std::min<uint64_t>(count, size * wordBits), false);
-    words.resize(size);
-    return words;
+    if (count > kMaxScaleShift || !isOnlyAdded_[statement.operands[0].id]) return shiftedLeft(words, count);
+    return arithmetic_.add(Number(size), 1 << count, words);
   }
   words = shiftedRight(words, count, ir::isSigned(statement.type()));
-  if (statement.is(Opcode::Bfe)) {
-    const Number mask = arithmetic_.constant(ir::lowMask(static_cast<unsigned>(statement.operands[3].bits)), size);
-    for (size_t index = 0; index < size; ++index)
-      words[index] = bitwise_.combine(Operation::And, words[index], mask[index]);
-  }
-  return words;
+  return statement.is(Opcode::Bfe) ? masked(words, ir::lowMask(static_cast<unsigned>(statement.operands[3].bits)))
+                                   : words;
+}
+
+Number Lifter::insert(const Statement& statement) {
+  const uint64_t start = statement.operands[3].bits;
+  const uint64_t field = start < 64 ? ir::lowMask(static_cast<unsigned>(statement.operands[4].bits)) << start : 0;
+  return combine(Operation::Or, masked(shiftedLeft(read(statement, 1), start), field),
+                 masked(read(statement, 2), ~field));
 }
 
 Number Lifter::select(Bit condition, const Number& ifTrue, const Number& ifFalse) {
@@ -300,6 +366,11 @@ Bit Lifter::isEqual(const Statement& statement) {
   const size_t first = statement.slot(0).size();
   Number a = read(statement, first);
   Number b = read(statement, first + 1);
+  if (a.size() == 1) {
+    const auto [older, newer] = std::minmax(a[0], b[0]);
+    if (const auto known = algebra_.find({.operation = Operation::Equal, .a = older.id, .b = newer.id}))
+      return {known->id};
+  }
   if (arithmetic_.constantOf(b) == 0U) {
     // t != 0 is the carry of t + -t, which is all that LLVM leaves of a Montgomery row's lowest limb.
     if (const auto negative = multipleOf(statement.operands[first], ~uint64_t{0})) {
@@ -310,10 +381,9 @@ Bit Lifter::isEqual(const Statement& statement) {
   }
   Bit equal = kTrue;
   for (size_t index = 0; index < a.size(); ++index) {
-    const auto choice = algebra_.constantOf(b[index]) ? bitwise_.asTwoValued(a[index]) : std::nullopt;
-    if (!choice) continue;
-    equal = conditions_.both(equal, conditions_.choose(choice->condition, choice->ifTrue == b[index] ? kTrue : kFalse,
-                                                       choice->ifFalse == b[index] ? kTrue : kFalse));
+    const auto same = bitwise_.areEqual(a[index], b[index]);
+    if (!same) continue;
+    equal = conditions_.both(equal, *same);
     a[index] = b[index] = {};
   }
   return conditions_.both(equal, conditions_.equal(a, b));

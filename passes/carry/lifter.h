@@ -58,8 +58,13 @@ class Lifter {
   Number add(const ir::Statement& statement, const Number& a, int32_t sign, const Number& b);
   Number multiply(const ir::Statement& statement);
   std::optional<Number> multipleOf(const ir::Operand& base, uint64_t factor);
+  std::optional<Bit> parityOf(Word word);
   Number logic(const ir::Statement& statement);
   Bit logicOnBits(const ir::Statement& statement);
+  Number combine(Operation operation, Number a, const Number& b);
+  Number masked(const Number& words, uint64_t mask);
+  Number insert(const ir::Statement& statement);
+  Number shiftedLeft(Number words, uint64_t count);
   Number shift(const ir::Statement& statement);
   Number shiftedRight(const Number& words, uint64_t count, bool isSigned);
   Number select(const ir::Statement& statement);
@@ -74,10 +79,13 @@ class Lifter {
   Bitwise bitwise_;
   const Code* code_ = nullptr;
   std::vector<Content>* registers_ = nullptr;
+  bool isLoose_ = false;
   Sum carry_;
   std::multimap<ir::RegisterId, Factors> factors_;
-  std::vector<uint32_t> selectCounts_;  // For each predicate.
-  std::vector<uint8_t> addendCounts_;   // For each column.
+  std::vector<uint32_t> selectCounts_;               // For each predicate.
+  std::map<ColumnId, std::array<Word, 3>> addends_;  // A sum with few possible values, and its two addends.
+  std::vector<bool> isOnlyAdded_;                    // For each register.
+  std::vector<uint8_t> addendCounts_;                // For each column.
 };
 
 }  // namespace ptxopt::passes::carry

@@ -247,14 +247,28 @@ class Lowerer {
       if (heap.isComplete) complete.push_back(id);
     }
     for (const NodeId id : complete) {
-      // Where two sums meet, a chain of products that starts there can take the second carry.
-      if (nodes_[id].links.size() > 1) {
-        for (const Link& link : nodes_[id].links) finishColumn(link.column);
-      }
       heaps_.addProducts(id);
+      findHeir(id);
     }
     for (const NodeId id : complete) finishColumn(id);
     std::erase_if(tree.columns, [&](NodeId id) { return states_[id].isDone; });
+  }
+
+  // A Montgomery quotient is made from a digit that is then added to again. Since digit + B * carry is the column
+  // itself, the column that adds the digit can take over the terms instead, whose pairs then stay whole.
+  void findHeir(NodeId id) {
+    const NodeId next = nodes_[id].next;
+    if (next == kNone || !heaps_.hasPair(id) || heaps_[id].constant != 0) return;
+    for (const Link& sibling : nodes_[next].links) {
+      std::vector<Pending>& pending = states_[sibling.column].pending;
+      const auto use = std::ranges::find_if(pending, [&](const Pending& at) {
+        return at.addend.a == Ref{id} && !at.addend.isProduct() && at.addend.coefficient == 1;
+      });
+      if (use == pending.end() || heaps_[sibling.column].height == 0) continue;
+      pending.erase(use);
+      heaps_[id].heir = sibling.column;
+      return;
+    }
   }
 
   void finishColumn(NodeId id) {

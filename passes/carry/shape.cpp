@@ -108,21 +108,32 @@ class Shaper {
     for (NodeId id = 0; id < size(); ++id) {
       for (const Link& link : nodes_[id].links) {
         const Preference& below = trees[link.column];
-        const bool disagrees = below.firm * link.coefficient * trees[id].firm < 0;
-        if (readers[link.column] != 1 || (disagrees && nodes_[link.column].carryRange.isTwoValued())) continue;
+        const bool disagrees =
+            below.firm * link.coefficient * (trees[id].firm != 0 ? trees[id].firm : trees[id].slight) < 0;
+        if (readers[link.column] != 1 || disagrees) continue;
         nodes_[link.column].next = id;
         signs[link.column] = link.coefficient;
         trees[id].firm += below.firm * link.coefficient;
         trees[id].slight += below.slight * link.coefficient;
       }
     }
+    // Readers are decided first, and would rather add a digit than subtract it.
+    std::vector<NodeId> tops(nodes_.size());
     for (NodeId id = size(); id-- > 0;) {
-      const Node& node = nodes_[id];
-      if (node.next != kNone) {
-        signs[id] *= signs[node.next];
-      } else if (node.kind == Node::Kind::Column &&
-                 std::pair(trees[id].firm, trees[id].slight) < std::pair<int64_t, int64_t>()) {
-        signs[id] = -1;
+      const NodeId next = nodes_[id].next;
+      tops[id] = next == kNone ? id : tops[next];
+      if (next != kNone) signs[id] *= signs[next];
+    }
+    const std::vector<int> signsInTree = signs;
+    for (NodeId id = size(); id-- > 0;) {
+      if (nodes_[id].kind != Node::Kind::Column) continue;
+      const Preference& tree = trees[id];
+      if (tops[id] == id) signs[id] = (tree.firm != 0 ? tree.firm : tree.slight) < 0 ? -1 : 1;
+      signs[id] = signsInTree[id] * signs[tops[id]];
+      for (const Addend& addend : nodes_[id].addends) {
+        const NodeId source = addend.a.node;
+        if (addend.isProduct() || nodes_[source].isBit) continue;
+        trees[tops[source]].slight += int64_t{addend.coefficient} * signs[id] * signsInTree[source];
       }
     }
     for (NodeId id = 0; id < size(); ++id) applySigns(nodes_[id], signs[id], signs);
@@ -180,39 +191,30 @@ class Shaper {
     }
   }
 
-  // -p = mask - B * p, where mask is p ? B - 1 : 0. One chain can add the mask; it could not take p beside its carry.
+  // With mask = p ? B - 1 : 0, -p is mask - B * p. One chain can add the mask; it could not take p beside its carry.
   void makeMasks() {
     boost::unordered_flat_map<std::pair<NodeId, bool>, NodeId> masks;
     const NodeId end = size();
     for (NodeId id = 0; id < end; ++id) {
       for (size_t index = 0; index < nodes_[id].addends.size(); ++index) {
-        const Addend addend = nodes_[id].addends[index];
+        const auto [bit, factor, sign] = nodes_[id].addends[index];
         const NodeId next = nodes_[id].next;
-        if (addend.isProduct() || !nodes_[addend.a.node].isBit || next == kNone || std::abs(addend.coefficient) != 1)
-          continue;
-        const int32_t sign = addend.a.inverted ? -addend.coefficient : addend.coefficient;
-        const Addend* partner = findPartner(next, addend.a.node, sign);
-        if (partner == nullptr) continue;
-        // Of the two ways to write the term, take the one that subtracts.
-        const Ref bit{.node = addend.a.node, .inverted = sign > 0};
-        if (bit != addend.a) nodes_[id].constant += addend.coefficient;
+        if (factor.exists() || !nodes_[bit.node].isBit || nodes_[id].isBit || std::abs(sign) != 1) continue;
+        if (sign > 0 && !isSubtractedAbove(next, bit)) continue;
         auto [mask, isNew] = masks.try_emplace({bit.node, bit.inverted});
         if (isNew) mask->second = addMask(bit);
-        nodes_[id].addends[index] = {.a = {mask->second}};
-        addBit(nodes_[next], bit, -1);
+        nodes_[id].addends[index] = {.a = {mask->second}, .coefficient = -sign};
+        if (next != kNone) addBit(nodes_[next], bit, sign);
       }
     }
   }
 
-  // The term further up that ends a run of all ones.
-  [[nodiscard]] const Addend* findPartner(NodeId column, NodeId bit, int32_t sign) const {
+  [[nodiscard]] bool isSubtractedAbove(NodeId column, Ref bit) const {
     for (; column != kNone; column = nodes_[column].next) {
-      for (const Addend& addend : nodes_[column].addends) {
-        if (addend.a.node != bit || addend.isProduct()) continue;
-        return (addend.a.inverted ? -addend.coefficient : addend.coefficient) == -sign ? &addend : nullptr;
-      }
+      const auto term = std::ranges::find(nodes_[column].addends, bit, &Addend::a);
+      if (term != nodes_[column].addends.end()) return term->coefficient == -1;
     }
-    return nullptr;
+    return false;
   }
 
   NodeId addMask(Ref bit) {
@@ -227,15 +229,12 @@ class Shaper {
   }
 
   static void addBit(Node& column, Ref bit, int32_t coefficient) {
-    const auto same = std::ranges::find_if(column.addends,
-                                           [&](const Addend& at) { return at.a.node == bit.node && !at.isProduct(); });
+    const auto same = std::ranges::find(column.addends, bit, &Addend::a);
     if (same == column.addends.end()) {
       column.addends.push_back({.a = bit, .coefficient = coefficient});
-      return;
+    } else if ((same->coefficient += coefficient) == 0) {
+      column.addends.erase(same);
     }
-    if (same->a != bit) column.constant += coefficient;
-    same->coefficient += same->a == bit ? coefficient : -coefficient;
-    if (same->coefficient == 0) column.addends.erase(same);
   }
 
   // No instruction subtracts a product, so those get a sum of their own, whose digits are subtracted.
