@@ -8,7 +8,7 @@ namespace ptxopt::passes::carry {
 namespace {
 
 constexpr size_t kMaxTerms = 400;
-constexpr int32_t kMaxCoefficient = 1000;
+constexpr int32_t kMaxCoefficient = 64;
 // Bounds on the search for a sharp range, which would otherwise be quadratic in the length of a sum.
 constexpr unsigned kMaxRangeDepth = 80;
 constexpr size_t kMaxRelatedCarries = 16;
@@ -118,7 +118,9 @@ std::pair<Word, Sum> Algebra::split(Sum sum) {
     carry.low.negate();
     carry.range = carry.range.times(-1);
   }
-  return {Word{(2 * id) + (isComplement ? 1 : 0)}, std::move(carry)};
+  const Word digit{(2 * id) + (isComplement ? 1 : 0)};
+  const auto value = entry->first.isConstant() ? std::nullopt : constantOf(digit);
+  return {value ? constant(*value) : digit, std::move(carry)};
 }
 
 // `wholeRange` is that of sum + B * high.

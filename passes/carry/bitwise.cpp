@@ -59,7 +59,7 @@ std::optional<Bit> Bitwise::isEqualTo(Word word, Word value, Word other) {
 }
 
 std::optional<Bit> Bitwise::areEqual(Word a, Word b) {
-  if (algebra_.constantOf(a) && algebra_.constantOf(b)) return a == b ? kTrue : kFalse;
+  if (algebra_.constantOf(a) && algebra_.constantOf(b)) return valueOf(a) == valueOf(b) ? kTrue : kFalse;
   if (algebra_.constantOf(a)) std::swap(a, b);
   const auto choice = asTwoValued(a);
   if (!choice) return std::nullopt;

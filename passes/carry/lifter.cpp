@@ -12,6 +12,7 @@ using ir::Statement;
 
 // A left shift up to this is read as so many additions.
 constexpr uint64_t kMaxScaleShift = 1;
+constexpr unsigned kMaxParityDepth = 3;
 
 Lifter::Lifter(Algebra& algebra, bool expandsOnes)
     : algebra_(algebra),
@@ -118,9 +119,7 @@ void Lifter::lift(const Statement& statement) {
   if (statement.type() == ir::Type::Pred) return writeBit(result, logicOnBits(statement));
   switch (statement.opcode()) {
     case Opcode::Mov: return move(statement);
-    case Opcode::Cvt:
-      return write(result, narrowed(extended(read(statement, 1), size, ir::isSigned(statement.mnemonic->sourceType)),
-                                    ir::bitWidth(statement.type())));
+    case Opcode::Cvt: return write(result, convert(statement));
     case Opcode::Add:
     case Opcode::Addc: return write(result, add(statement, read(statement, 1), 1, read(statement, 2)));
     case Opcode::Sub:
@@ -151,6 +150,14 @@ void Lifter::lift(const Statement& statement) {
     }
     default: return write(result, logic(statement));
   }
+}
+
+// A register that is wider than the type is filled by the type's sign.
+Number Lifter::convert(const Statement& statement) {
+  const unsigned width = ir::bitWidth(statement.type());
+  const Number source = extended(read(statement, 1), wordsOf(width), ir::isSigned(statement.mnemonic->sourceType));
+  return extended(narrowed(source, width), wordsOf(code_->widths[statement.operands[0].id]),
+                  ir::isSigned(statement.type()));
 }
 
 void Lifter::move(const Statement& statement) {
@@ -228,17 +235,17 @@ Number Lifter::multiply(const Statement& statement) {
 }
 
 // Where only the lowest bit of a sum of two borrows is used, LLVM 14 gives them either sign.
-std::optional<Bit> Lifter::parityOf(Word word) {
+std::optional<Bit> Lifter::parityOf(Word word, unsigned depth) {
   const auto isOdd = [&](Word constant) { return (algebra_.rangeOf(constant).min & 1) != 0 ? kTrue : kFalse; };
   if (const auto choice = bitwise_.asTwoValued(word)) {
     return conditions_.choose(choice->condition, isOdd(choice->ifTrue), isOdd(choice->ifFalse));
   }
   if (algebra_.constantOf(word)) return isOdd(word);
   const auto addends = addends_.find(word.column());
-  if (addends == addends_.end()) return std::nullopt;
+  if (addends == addends_.end() || depth == kMaxParityDepth) return std::nullopt;
   const auto [sum, first, second] = addends->second;
-  const auto firstBit = parityOf(first);
-  const auto secondBit = parityOf(second);
+  const auto firstBit = parityOf(first, depth + 1);
+  const auto secondBit = parityOf(second, depth + 1);
   if (!firstBit || !secondBit) return std::nullopt;
   const Bit parity = conditions_.differ(*firstBit, *secondBit);
   return word == sum ? parity : !parity;

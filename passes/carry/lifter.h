@@ -54,11 +54,12 @@ class Lifter {
   Number narrowed(Number words, unsigned width);
   Number extended(Number words, size_t size, bool isSigned);
 
+  Number convert(const ir::Statement& statement);
   void move(const ir::Statement& statement);
   Number add(const ir::Statement& statement, const Number& a, int32_t sign, const Number& b);
   Number multiply(const ir::Statement& statement);
   std::optional<Number> multipleOf(const ir::Operand& base, uint64_t factor);
-  std::optional<Bit> parityOf(Word word);
+  std::optional<Bit> parityOf(Word word, unsigned depth = 0);
   Number logic(const ir::Statement& statement);
   Bit logicOnBits(const ir::Statement& statement);
   Number combine(Operation operation, Number a, const Number& b);

@@ -102,9 +102,7 @@ class RegionFinder {
     const bool hasPlainRegisters = std::ranges::all_of(statement.operands, [&](const ir::Operand& operand) {
       if (!operand.isRegister()) return true;
       const ir::Type type = function_.typeOf(operand.id);
-      const bool isExtended = operand.written && ir::bitWidth(type) != ir::bitWidth(statement.typeOf(operand));
-      return !ir::isFloat(type) && ir::bitWidth(type) != 8 && ir::bitWidth(type) <= 64 &&
-             !values_.isPinned(operand.id) && !isExtended;
+      return !ir::isFloat(type) && ir::bitWidth(type) != 8 && ir::bitWidth(type) <= 64 && !values_.isPinned(operand.id);
     });
     return hasPlainRegisters && !(statement.isGuarded() && values_.isPinned(statement.guard)) &&
            !analyses_.fusion().touchesProduct(position);

@@ -15,6 +15,9 @@ using Status = Solution::Status;
 constexpr double kLeastSaving = 1.5;
 constexpr double kLeastShareSaved = 0.06;
 
+// Beyond this a candidate cannot win, and is not worth lowering.
+constexpr size_t kMaxTermsPerStatement = 8;
+
 // A multiply counts twice, since fewer instructions with more multiplies can be slower.
 double load(const ir::Cost& cost) { return cost.instructions + cost.multiplies; }
 
@@ -49,6 +52,18 @@ bool subtractsBits(const Netlist& netlist) {
     return std::ranges::any_of(
         node.addends, [&](const Addend& addend) { return addend.a.inverted && netlist.nodes[addend.a.node].isBit; });
   });
+}
+
+// The lifter takes it that a carry comes from the same family, and that nothing runs in between.
+bool keepsChainsWhole(const Lowered& lowered) {
+  std::optional<std::pair<ir::Position, bool>> inFlag;
+  for (size_t index = 0; index < lowered.positions.size(); ++index) {
+    const ir::Statement& statement = lowered.code.statements[index];
+    const std::pair here(lowered.positions[index], statement.is(ir::Opcode::Sub) || statement.is(ir::Opcode::Subc));
+    if (statement.mnemonic->readsCarry && inFlag != here) return false;
+    if (statement.mnemonic->writesCarry) inFlag = here;
+  }
+  return true;
 }
 
 // One way to read the code, and the candidates that follow from it.
@@ -116,13 +131,30 @@ class Attempt {
   }
 
   void add(const Netlist& netlist) {
+    size_t terms = 0;
+    for (const Node& node : netlist.nodes) {
+      for (const Addend& addend : node.addends) terms += static_cast<size_t>(addend.coefficient);
+    }
+    if (terms > kMaxTermsPerStatement * problem_.code.statements.size()) return;
     Lowered lowered =
         lower(netlist, problem_.code.widths, inputs_, problem_.places, problem_.mnemonics, problem_.target);
     const ir::Cost cost = estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
     candidates_.push_back({.lowered = std::move(lowered), .cost = cost});
   }
 
+  [[nodiscard]] bool readsInputsInTime(const Lowered& lowered) const {
+    std::vector<ir::Position> releases(lowered.code.widths.size());
+    for (const Problem::Input& input : problem_.inputs) releases[input.reg] = input.release;
+    for (size_t index = 0; index < lowered.positions.size(); ++index) {
+      for (const ir::Operand& operand : lowered.code.statements[index].operands) {
+        if (operand.isRegister() && releases[operand.id] > lowered.positions[index]) return false;
+      }
+    }
+    return true;
+  }
+
   bool isProved(const Lowered& lowered) {
+    if (!readsInputsInTime(lowered) || !keepsChainsWhole(lowered)) return false;
     std::vector<Content> contents = given_;
     contents.resize(lowered.code.widths.size());
     if (lifter_.run(lowered.code, contents, Reading::Literal) != lowered.code.statements.size()) return false;

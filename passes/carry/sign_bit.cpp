@@ -14,6 +14,9 @@ class SignTable {
 
   [[nodiscard]] const auto& leaves() const { return leaves_; }
 
+  // Of a leaf or a constant.
+  [[nodiscard]] uint8_t ofLeaf(Word word) { return of(word, kMaxDepth).value_or(0); }
+
   std::optional<uint8_t> of(Word word, unsigned depth = 0) {
     if (const auto value = algebra_.constantOf(word)) return *value >> (algebra_.wordBits() - 1) != 0 ? 0xFF : 0;
     const auto table = ofDigit(word.column(), depth);
@@ -58,9 +61,8 @@ std::optional<Bit> asCarry(Algebra& algebra, SignTable& signs, uint8_t table, Wo
   for (Integer least = range.max - 1; least <= range.min; ++least) {
     const auto constant = static_cast<uint64_t>(least) & algebra.allOnes();
     if (b && constant != 0) continue;
-    const auto other = signs.of(b ? *b : algebra.constant(constant));
-    if (table != majority(signs.of(a).value_or(0), other.value_or(0), signs.of(algebra.complement(s)).value_or(0)))
-      continue;
+    const uint8_t other = signs.ofLeaf(b ? *b : algebra.constant(constant));
+    if (table != majority(signs.ofLeaf(a), other, signs.ofLeaf(algebra.complement(s)))) continue;
     rest.low.constant += static_cast<int64_t>(Integer{constant} - least);
     rest.range = {constant, constant + 1};
     return algebra.bitOf(algebra.split(known.add(rest)).second);
