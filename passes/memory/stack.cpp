@@ -272,8 +272,8 @@ class StackForwarding {
     const Use* previous = nullptr;
     for (const Content& content : contents) {
       const Use* store = content.lastStore;
-      if (content.stores == 0 || (content.stores == 1 && std::exchange(previous, store) == store)) continue;
-      if (content.stores > 1 || !store->offset.summands.empty() || body_[store->position].isGuarded() ||
+      if (content.stores == 1 && std::exchange(previous, store) == store) continue;
+      if (content.stores != 1 || !store->offset.summands.empty() || body_[store->position].isGuarded() ||
           !context_.analyses.flow().precedes(store->position, load.position)) {
         context_.remark(false, load.position, "small stack object not kept in registers: it is not written just once");
         return std::nullopt;
