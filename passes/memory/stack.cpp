@@ -171,20 +171,20 @@ class StackForwarding {
   // ld.param.b8 t, [p+i];  st.local.b8 [d+i], t;  ...  ld.local.b32 x, [d+j]   =>   ld.param.b32 x, [p+j]
   // No order needs proof: the bytes hold the parameter's, or nothing defined.
   bool readParameter(const ir::Variable& variable, const Use& load, std::span<const Content> contents) {
-    const std::optional<Mirror> first = contents.empty() ? std::nullopt : contents.front().mirror;
+    const auto written = std::ranges::find_if(contents, [](const Content& content) { return content.stores > 0; });
+    const std::optional<Mirror> first = written == contents.end() ? std::nullopt : written->mirror;
     if (!first || (!load.offset.summands.empty() && !body_[load.position].operands.back().isRegister())) return false;
     const Mirror mirror = *first;
     const ir::Variable& parameter = *context_.function.symbols[mirror.parameter].variable;
-    // The variable's size may have been rounded up to its alignment, so it may end in bytes that nothing writes.
-    const auto inParameter = static_cast<int64_t>(parameter.size) - load.begin - mirror.shift;
-    const auto differs = [&](const Content& at) {
-      return at.mirror != mirror && (at.stores > 0 || &at - contents.data() < inParameter);
-    };
-    if (std::ranges::any_of(contents, differs)) {
+    // Padding is not always copied, but a read that is mostly outside the copy is of something else.
+    const auto copied = std::ranges::count(contents, first, &Content::mirror);
+    const auto unwritten = std::ranges::count(contents, 0U, &Content::stores);
+    if (copied + unwritten < std::ssize(contents) || unwritten > copied) {
       context_.remark(false, load.position,
                       fmt::format("{} is not read in place: its copy may hold something else", parameter.name));
       return false;
     }
+    // The variable's size may have been rounded up to its alignment.
     const bool isInside = load.begin + mirror.shift >= 0 &&
                           load.end + mirror.shift < static_cast<int64_t>(parameter.size + variable.alignment);
     const Statement& statement = body_[load.position];
