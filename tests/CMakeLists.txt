@@ -8,7 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/*.cpp gpu/*.cpp)
 add_layer(tests ${sources})
 target_link_libraries(ptxopt_tests PUBLIC ptxopt_equivalence ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 target_compile_options(ptxopt_tests PRIVATE -O1)
-target_compile_definitions(ptxopt_tests PRIVATE
+set_property(SOURCE support/files.cpp PROPERTY COMPILE_DEFINITIONS
   PTX_OPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PTX_OPT_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 # Each NAME_test.cpp is one test for ctest.
