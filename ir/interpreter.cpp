@@ -41,11 +41,11 @@ struct Frame {
 
 class Interpreter::Thread {
  public:
-  Thread(Interpreter& interpreter, const Launch& launch)
+  Thread(Interpreter& interpreter, const Function& function, const Launch& launch)
       : interpreter_(interpreter),
         layout_(interpreter.layout_),
         launch_(launch),
-        memory_(interpreter.module_, layout_, launch.memory) {}
+        memory_(interpreter.module_, layout_, launch, function.isKernel) {}
 
   Trace run(const Function& function) {
     try {
@@ -69,8 +69,9 @@ class Interpreter::Thread {
     Frame frame{.function = function, .caller = frame_};
     Frame* const caller = std::exchange(frame_, &frame);
     frame.registers.reserve(function.registers.size());
-    const uint64_t unwritten = mix(launch_.seed, 0);
-    for (const Register& reg : function.registers) frame.registers.push_back(truncate(unwritten, bitWidth(reg.type)));
+    for (const Register& reg : function.registers) {
+      frame.registers.push_back(truncate(garbageAt(launch_, frame.registers.size()), bitWidth(reg.type)));
+    }
 
     auto argument = arguments.begin();
     for (const Variable* parameter : function.parameters) memory_.write(layout_.addressOf(*parameter), *argument++);
@@ -296,7 +297,7 @@ class Interpreter::Thread {
     for (const Bytes& result : invoke(callee, arguments)) {
       if (destination != name) setContents(*destination++, result);
     }
-    frame_->registers[kCarryFlag] = mix(launch_.seed, 1) % 2;
+    frame_->registers[kCarryFlag] = garbageAt(launch_, steps_) % 2;
     return true;
   }
 
@@ -318,7 +319,9 @@ Interpreter::Interpreter(const Module& module, const Layout& layout)
   }
 }
 
-Trace Interpreter::run(const Function& function, const Launch& launch) { return Thread(*this, launch).run(function); }
+Trace Interpreter::run(const Function& function, const Launch& launch) {
+  return Thread(*this, function, launch).run(function);
+}
 
 const std::vector<Position>& Interpreter::labelsOf(const Function& function) {
   std::vector<Position>& labels = labels_[static_cast<size_t>(&function - module_.functions.data())];

@@ -24,7 +24,9 @@ struct Launch {
   std::array<uint32_t, 3> blockSize{1, 1, 1};
   std::array<uint32_t, 3> block{};
   std::array<uint32_t, 3> gridSize{1, 1, 1};
-  uint64_t seed = 0;  // Decides unwritten registers and the results of uninterpreted instructions.
+  uint64_t seed = 0;  // Decides the results of uninterpreted instructions.
+  // Decides what unwritten registers and local memory hold. With 0 all hold one random word, and with 1 all hold 0.
+  uint64_t garbage = 0;
   uint64_t stepLimit = 1'000'000;
 };
 

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace ptxopt::ir {
 namespace {
@@ -30,7 +31,11 @@ const Variable* Memory::localAt(uint64_t address) const {
 
 void Memory::checkVariable(const Mnemonic& mnemonic, uint64_t address, size_t size) const {
   const Layout::Placement* placement = layout_.near(address);
-  if (placement == nullptr) return;
+  if (placement == nullptr) {
+    const bool isPrivate = mnemonic.space == Space::Local || mnemonic.space == Space::Param;
+    if (isKernel_ && isPrivate) fault(mnemonic, address, "is outside all variables");
+    return;
+  }
   const Variable* variable = declarationOf(placement);
   if (variable == nullptr || address < placement->address ||
       address + size > placement->address + (variable->size == 0 ? placement->size : variable->size)) {
@@ -83,8 +88,15 @@ Memory::Page& Memory::pageAt(uint64_t address) {
     page.isVisible = variable->space == Space::Global || variable->space == Space::Shared;
     page.isStable = !page.isVisible || !variable->initializer.empty();
   }
+  if (variable != nullptr && (variable->space == Space::Local || variable->space == Space::Param)) {
+    for (size_t offset = 0; offset < kPageBytes; offset += sizeof(uint64_t)) {
+      const uint64_t word = garbageAt(launch_, base + offset);
+      std::memcpy(&page.bytes.at(offset), &word, sizeof word);
+    }
+    return page;
+  }
   if (variable == nullptr || variable->initializer.empty()) {
-    source_(base, page.isStable ? 0 : epoch_, page.bytes);
+    launch_.memory(base, page.isStable ? 0 : epoch_, page.bytes);
     return page;
   }
   for (uint64_t offset = 0; offset < kPageBytes; ++offset) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "ir/hash.h"
 #include "ir/interpreter.h"
 
 namespace ptxopt::ir {
@@ -16,11 +17,16 @@ struct Stop : std::runtime_error {
   Trace::Ending ending;
 };
 
+// What a register or a word of local memory holds before it is written.
+inline uint64_t garbageAt(const Launch& launch, uint64_t place) {
+  return launch.garbage == 1 ? 0 : mix(launch.seed + launch.garbage, launch.garbage * place);
+}
+
 // All addresses are generic.
 class Memory {
  public:
-  Memory(const Module& module, const Layout& layout, const MemorySource& source)
-      : module_(module), layout_(layout), source_(source) {}
+  Memory(const Module& module, const Layout& layout, const Launch& launch, bool isKernel)
+      : module_(module), layout_(layout), launch_(launch), isKernel_(isKernel) {}
 
   // The bytes of an ld, ldu or st, which are marked as accessed. Throws Stop if the access is undefined.
   std::span<uint8_t> access(const Mnemonic& mnemonic, uint64_t address, size_t size);
@@ -47,7 +53,8 @@ class Memory {
 
   const Module& module_;
   const Layout& layout_;
-  const MemorySource& source_;
+  const Launch& launch_;
+  bool isKernel_;  // A device function may be handed the local memory of a caller.
   std::map<uint64_t, Page> pages_;
   uint64_t epoch_ = 0;
 };

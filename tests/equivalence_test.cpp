@@ -93,6 +93,13 @@ TEST_CASE("a wider access needs evidence of alignment") {
   CHECK(verdictOn(scalars, vector, {.assumedAlignment = 8}).holds());
 }
 
+TEST_CASE("where A stores what it never wrote, B may store anything") {
+  const std::string padded = ".local .u32 x[2]; st.local.u32 [x], %r1; ld.local.u32 %r5, [x+4];";
+  CHECK(compareBodies(storing(padded + "mov.b32 %r0, %r5;"), storing("mov.b32 %r0, 0;")) == "unknown");
+  CHECK(compareBodies(storing(padded + "mov.b32 %r0, %r1;"), storing("mov.b32 %r0, 0;")) == "differs");
+  CHECK(compareBodies(storing("mov.b32 %r0, 0;"), storing("")) == "differs");
+}
+
 TEST_CASE("pointers may alias") {
   const std::string load = "ld.global.u32 %r5, [%in+4];";
   const std::string store = "st.global.u32 [%out+4], %r1;";

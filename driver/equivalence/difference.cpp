@@ -73,20 +73,33 @@ std::string describeEnding(const ir::Trace& trace) { return trace.problem.empty(
 
 }  // namespace
 
-std::optional<std::string> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
-                                           bool relaxedNans) {
-  if (a.ending != b.ending) return fmt::format("in A {}; in B {}", describeEnding(a), describeEnding(b));
+bool Difference::recursIn(const ir::Trace& a, const ir::Trace& other) const {
+  if (a.ending != other.ending || a.footprint != other.footprint || a.events.size() != other.events.size())
+    return false;
+  if (event >= a.events.size()) return true;
+  const ir::Bytes& bytes = a.events[event].bytes;
+  const ir::Bytes& otherBytes = other.events[event].bytes;
+  return bytes.size() == otherBytes.size() && (byte >= bytes.size() || bytes[byte] == otherBytes[byte]);
+}
+
+std::optional<Difference> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
+                                          bool relaxedNans) {
+  if (a.ending != b.ending)
+    return Difference{.text = fmt::format("in A {}; in B {}", describeEnding(a), describeEnding(b))};
   for (size_t index = 0; index < std::max(a.events.size(), b.events.size()); ++index) {
     const Event* left = index < a.events.size() ? &a.events[index] : nullptr;
     const Event* right = index < b.events.size() ? &b.events[index] : nullptr;
+    Difference difference{.event = index};
     size_t shown = 0;
     if (left != nullptr && right != nullptr && left->kind == right->kind && left->address == right->address &&
         left->instruction == right->instruction) {
       const auto offset = firstDifferingByte(*left, *right, relaxedNans);
       if (!offset) continue;
+      difference.byte = *offset;
       if (left->kind == Event::Kind::Store) shown = *offset - (*offset % 4);
     }
-    return fmt::format("A {}; B {}", describe(left, shown, layout), describe(right, shown, layout));
+    difference.text = fmt::format("A {}; B {}", describe(left, shown, layout), describe(right, shown, layout));
+    return difference;
   }
   return std::nullopt;
 }
@@ -111,11 +124,6 @@ std::string describeInput(ir::Interpreter& interpreter, const ir::Function& func
   size_t pages = 0;
   watched.memory = [&](uint64_t address, uint64_t epoch, std::span<uint8_t, ir::kPageBytes> page) {
     launch.memory(address, epoch, page);
-    const ir::Layout::Placement* variable = layout.near(address + page.size() - 1);
-    if (variable != nullptr && variable->declarations.front().second->space >= ir::Space::Local &&
-        variable->declarations.front().second->space != ir::Space::Const) {
-      return;
-    }
     if (++pages > kPagesShown) return;
     for (size_t offset = 0; offset < page.size(); offset += 32) {
       text += fmt::format("  [{}] = {}\n", describeAddress(address + offset, layout), words(page.subspan(offset, 32)));

@@ -19,6 +19,7 @@ using Kind = Verdict::Kind;
 constexpr uint64_t kSlowdown = 50;
 // After this many runs that do not end, integer arguments stay small; after ten times as many, testing stops.
 constexpr unsigned kEndlessRuns = 2;
+constexpr uint64_t kGarbageTrials = 24;  // An unwritten predicate shows in every other one.
 
 std::vector<uint64_t> signature(const ir::Function& function) {
   std::vector<uint64_t> sizes{function.isKernel ? 1U : 0U};
@@ -57,8 +58,12 @@ class Checker {
       const ir::Trace actual = right_.run(b, launch);
       if (actual.ending >= Ending::StepLimit) return {.function = verdict.function, .detail = "B: " + actual.problem};
       if (auto difference = firstDifference(expected, actual, layout_, options_.relaxedNans)) {
+        if (dependsOnGarbage(a, launch, expected, *difference)) {
+          verdict.detail = "the results of A depend on registers or local memory that it never wrote";
+          continue;
+        }
         verdict.kind = Kind::Differs;
-        verdict.detail = std::move(*difference);
+        verdict.detail = std::move(difference->text);
         verdict.input = describeInput(left_, a, launch, layout_);
         return verdict;
       }
@@ -69,6 +74,15 @@ class Checker {
   }
 
  private:
+  bool dependsOnGarbage(const ir::Function& a, ir::Launch launch, const ir::Trace& expected,
+                        const Difference& difference) {
+    launch.stepLimit = options_.stepLimit;
+    for (launch.garbage = 1; launch.garbage <= kGarbageTrials; ++launch.garbage) {
+      if (!difference.recursIn(expected, left_.run(a, launch))) return true;
+    }
+    return false;
+  }
+
   const ir::Module& a_;
   const CheckOptions& options_;
   ir::Layout layout_;

@@ -74,6 +74,7 @@ TEST_CASE("undefined accesses are faults") {
   CHECK(fault(".local .align 4 .b8 x[16]; ld.local.u64 %rd1, [x];").c_str() == Contains("misaligned"));
   CHECK(fault(".local .u32 x[2]; st.local.u32 [x+8], 0;").c_str() == Contains("outside x"));
   CHECK(fault(".local .u32 x; mov.u64 %rd1, x; ld.shared.u32 %r1, [%rd1];").c_str() == Contains("reaches .local x"));
+  CHECK(fault("ld.local.u32 %r1, [%in];").c_str() == Contains("outside all variables"));
   CHECK(fault("ld.global.nc.u32 %r1, [%out]; st.global.u8 [%out+3], 0;").c_str() == Contains("read-only"));
 }
 

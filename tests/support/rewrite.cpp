@@ -68,6 +68,7 @@ std::string newDependence(const ir::Module& before, const ir::Module& after, uns
     const equivalence::Inputs source(before, function, 32);
     ir::Launch launch = source.make(0, false);
     launch.stepLimit = 50'000;
+    launch.garbage = 1;  // Which is what a pass takes an unwritten register for, if anything.
     std::map<uint64_t, uint64_t> footprints;
     for (unsigned seed = 0; seed < inputs; ++seed) {
       launch.memory = source.make(seed, false).memory;
