@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <climits>
 #include <memory>
@@ -13,19 +12,25 @@
 namespace ptxopt::driver {
 namespace {
 
-// On a large module, a quarter of the time would go to page faults. So the heap is grown in one step, is never given
-// back, and is marked for huge pages.
+// On any but a small module, a quarter of the time would go to page faults. So the heap is grown in one step, is never
+// given back, and is marked for huge pages.
 void prepareHeap(size_t inputBytes) {
-  constexpr size_t kWorthwhileBytes = size_t{1} << 20;
+  constexpr size_t kWorthwhileBytes = 32'768;
   constexpr size_t kHeapPerInputByte = 7;
+  constexpr size_t kHugePage = size_t{2} << 20;
   if (inputBytes < kWorthwhileBytes) return;
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
-  size_t size = inputBytes * kHeapPerInputByte;
-  const std::unique_ptr<void, void (*)(void*)> block(std::malloc(size), std::free);
-  void* start = block.get();
-  const auto page = static_cast<size_t>(getpagesize());
-  if (start != nullptr && std::align(page, page, start, size) != nullptr) madvise(start, size, MADV_HUGEPAGE);
+  size_t size = (inputBytes * kHeapPerInputByte) + (4 * kHugePage);
+  char* const block = static_cast<char*>(std::malloc(size));
+  if (block == nullptr) return;
+  void* start = block + 1;
+  --size;
+  std::align(kHugePage, kHugePage, start, size);
+  madvise(start, size, MADV_HUGEPAGE);
+  // What lies before the first huge page stays allocated and untouched, so that the next allocations skip it.
+  static std::unique_ptr<void, void (*)(void*)> padding(nullptr, std::free);
+  padding.reset(std::realloc(block, static_cast<size_t>(static_cast<char*>(start) - block)));
 }
 
 }  // namespace

@@ -12,6 +12,12 @@ namespace ptxopt::driver {
 
 std::span<const PassInfo> allPasses() {
   static constexpr auto kPasses = std::to_array<PassInfo>({
+      // Most functions need only these three. With them first, the costly passes see such a function once.
+      {.name = "copies", .summary = "read the original in place of a copy", .run = passes::propagateCopies},
+      {.name = "dead-code", .summary = "delete instructions whose results are not used", .run = passes::removeDeadCode},
+      {.name = "declarations",
+       .summary = "delete unused register declarations and empty scopes",
+       .run = passes::removeUnusedDeclarations},
       {.name = "carry-branches",
        .summary = "turn an `if` around a carry into a select",
        .run = passes::flattenCarryBranches},
@@ -39,11 +45,6 @@ std::span<const PassInfo> allPasses() {
       {.name = "permutes", .summary = "select prmt for code that only moves bytes", .run = passes::selectPermutes},
       {.name = "rotates", .summary = "do 64-bit rotates with funnel shifts", .run = passes::selectRotates},
       {.name = "halves", .summary = "spell splits and packs of 64-bit values as one mov", .run = passes::mergeHalves},
-      {.name = "copies", .summary = "read the original in place of a copy", .run = passes::propagateCopies},
-      {.name = "dead-code", .summary = "delete instructions whose results are not used", .run = passes::removeDeadCode},
-      {.name = "declarations",
-       .summary = "delete unused register declarations and empty scopes",
-       .run = passes::removeUnusedDeclarations},
   });
   return kPasses;
 }

@@ -105,7 +105,8 @@ Type Mnemonic::slotType(unsigned slot) const {
   if (slot >= slots.size()) return Type::None;
   // cvt.pack names the type of one packed element, not that of its result.
   if (slot == 0 && has(Modifier::Pack)) return Type::U32;
-  switch (std::tolower(slots[slot])) {
+  constexpr char kLowerCase = 0x20;
+  switch (slots[slot] | kLowerCase) {
     case 't': return type;
     case 's': return sourceType;
     case 'w': return has(Modifier::Wide) ? widened(type) : type;

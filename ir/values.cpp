@@ -4,6 +4,20 @@
 #include <numeric>
 
 namespace ptxopt::ir {
+namespace {
+
+// A stable counting sort.
+template <typename Item>
+void groupByRegister(std::vector<Item>& items, RegisterId Item::* reg, size_t registers) {
+  std::vector<uint32_t> next(registers + 1);
+  for (const Item& item : items) ++next[item.*reg + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<Item> sorted(items.size());
+  for (const Item& item : items) sorted[next[item.*reg]++] = item;
+  items = std::move(sorted);
+}
+
+}  // namespace
 
 class ValueBuilder {
  public:
@@ -14,7 +28,7 @@ class ValueBuilder {
     classifyRegisters();
     placePhis();
     rename();
-    countUses();
+    countUsesByPhis();
   }
 
  private:
@@ -85,7 +99,7 @@ class ValueBuilder {
   void placePhis() {
     std::erase_if(writes_, [&](const auto& write) { return values_.usage_[write.first] != Usage::AcrossBlocks; });
     if (writes_.empty()) return;
-    std::ranges::stable_sort(writes_, {}, &std::pair<RegisterId, BlockId>::first);
+    groupByRegister(writes_, &std::pair<RegisterId, BlockId>::first, function_.registers.size());
     const auto frontiers = dominanceFrontiers();
     std::vector<RegisterId> lastPhi(flow_.blocks().size(), kNone);
     std::vector<BlockId> work;
@@ -120,7 +134,7 @@ class ValueBuilder {
     }
     values_.slots_.assign(firstSlot.back(), kNone);
     values_.blockTimes_.resize(flow_.blocks().size());
-    values_.values_.reserve(function_.body.size() + 1);
+    values_.values_.reserve(function_.body.size() + (function_.body.size() / 4) + values_.incoming_.size() + 1);
     values_.values_.emplace_back();
     current_.assign(function_.registers.size(), Values::kUndefined);
 
@@ -163,8 +177,11 @@ class ValueBuilder {
     const Statement& statement = function_.body[position];
     ValueId* slots = &values_.slots_[values_.firstSlot_[position]];
     const auto read = [&](RegisterId reg) {
-      if (!values_.isPinned(reg)) return current_[reg];
-      return add({.kind = Value::Kind::Pinned, .reg = reg, .block = block, .position = position});
+      const ValueId id = values_.isPinned(reg)
+                             ? add({.kind = Value::Kind::Pinned, .reg = reg, .block = block, .position = position})
+                             : current_[reg];
+      use(id);
+      return id;
     };
     const auto write = [&](RegisterId reg, size_t operand) {
       return define({.kind = Value::Kind::Definition,
@@ -187,7 +204,9 @@ class ValueBuilder {
   }
 
   ValueId add(const Value& value) {
-    values_.values_.push_back(value);
+    // Field by field: copying a value whose bytes were just stored stalls the processor.
+    values_.values_.emplace_back(value.kind, value.operand, value.reg, value.block, value.position, value.previous,
+                                 value.firstIncoming);
     return static_cast<ValueId>(values_.values_.size() - 1);
   }
 
@@ -208,17 +227,16 @@ class ValueBuilder {
     }
   }
 
-  void countUses() {
-    std::vector<ValueId> usedPhis;
-    const auto use = [&](ValueId id) {
-      Value& value = values_.values_[id];
-      if (value.useCount++ == 0 && value.kind == Value::Kind::Phi) usedPhis.push_back(id);
-    };
-    for (Position position = 0; position < function_.body.size(); ++position) values_.forEachInput(position, use);
-    while (!usedPhis.empty()) {
-      const ValueId phi = usedPhis.back();
-      usedPhis.pop_back();
-      std::ranges::for_each(values_.incoming(phi), use);
+  void use(ValueId id) {
+    Value& value = values_.values_[id];
+    if (value.useCount++ == 0 && value.kind == Value::Kind::Phi) usedPhis_.push_back(id);
+  }
+
+  void countUsesByPhis() {
+    while (!usedPhis_.empty()) {
+      const ValueId phi = usedPhis_.back();
+      usedPhis_.pop_back();
+      for (const ValueId input : values_.incoming(phi)) use(input);
     }
   }
 
@@ -229,6 +247,7 @@ class ValueBuilder {
   std::vector<std::pair<RegisterId, BlockId>> writes_;
   std::vector<std::vector<Phi>> phis_;
   std::vector<ValueId> current_;
+  std::vector<ValueId> usedPhis_;  // Those whose inputs are yet to be counted.
   std::vector<std::pair<RegisterId, ValueId>> undo_;
   uint32_t time_ = 0;
 };
@@ -256,7 +275,7 @@ bool Values::isAvailable(ValueId id, Position position) const {
   // Such a register has no phis, so the changes say nothing about other blocks.
   if (usage_[value.reg] == Usage::InOneBlock && value.block != flow_.blockOf(position)) return false;
 
-  if (!std::exchange(changesSorted_, true)) std::ranges::stable_sort(changes_, {}, &Change::reg);
+  if (!std::exchange(changesSorted_, true)) groupByRegister(changes_, &Change::reg, usage_.size());
   const auto next = std::ranges::upper_bound(changes_, std::pair(value.reg, timeOf(position)), {},
                                              [](const Change& change) { return std::pair(change.reg, change.time); });
   return next != changes_.begin() && std::prev(next)->value == id;
