@@ -165,7 +165,7 @@ class CarryPass {
 }  // namespace
 
 void rebuildCarries(PassContext& context) {
-  if (!context.target().supports(ir::gates::kMultiplyCarry) || !mayHaveRegions(context.function)) return;
+  if (!context.target().supports(ir::gates::kMultiplyCarry)) return;
   const std::vector<Region> regions = findRegions(context.function, context.analyses);
   if (regions.empty()) return;
   CarryPass pass(context);

@@ -64,8 +64,25 @@ Bit Conditions::equalWords(Word a, Word b) {
   return {algebra_.apply({.operation = Operation::Equal, .a = a.id, .b = b.id}, {0, 1}).id};
 }
 
+// LLVM spells carry & (y == 0), where the carry was x == 0, as (x | y) == 0.
+std::optional<Bit> Conditions::extendZeroTest(const Number& words) {
+  std::array<Number, 2> parts;
+  for (const Word word : words) {
+    const Application* application = word.isComplement() ? nullptr : algebra_.applicationOf(word.column());
+    if (application == nullptr || application->operation != Operation::Or) return std::nullopt;
+    parts[0].push_back({application->a});
+    parts[1].push_back({application->b});
+  }
+  if (!zeroTests_.contains(parts[0])) std::swap(parts[0], parts[1]);
+  const auto known = zeroTests_.find(parts[0]);
+  if (known == zeroTests_.end()) return std::nullopt;
+  return both(known->second, equal(parts[1], Number(words.size())));
+}
+
 Bit Conditions::equal(const Number& a, const Number& b) {
   if (arithmetic_.constantOf(a) && !arithmetic_.constantOf(b)) return equal(b, a);
+  const bool testsZero = arithmetic_.constantOf(b) == 0U;
+  if (const auto bit = testsZero ? extendZeroTest(a) : std::nullopt) return zeroTests_[a] = *bit;
   const auto allWords = [&](const auto& holds) {
     for (size_t index = 0; index < a.size(); ++index) {
       if (isBitwise(a[index]) || !holds(algebra_.rangeOf(a[index]), algebra_.rangeOf(b[index]))) return false;
@@ -83,8 +100,9 @@ Bit Conditions::equal(const Number& a, const Number& b) {
   }
 
   Sides differences;
-  const bool isDifference = arithmetic_.constantOf(b) == 0U &&
-                            std::ranges::all_of(a, [&](Word word) { return collectDifferences(word, differences, 0); });
+  if (testsZero) zeroTests_[a] = bit;
+  const bool isDifference =
+      testsZero && std::ranges::all_of(a, [&](Word word) { return collectDifferences(word, differences, 0); });
   const bool comparesBits = std::ranges::all_of(a, [&](Word word) { return algebra_.rangeOf(word).max <= 1; });
   if (bit.column() != 0 && !comparesBits) equalities_[bit] = isDifference ? differences : Sides{a, b};
   return bit;
@@ -130,7 +148,13 @@ std::optional<Bit> Conditions::asComparison(Bit a, Bit b) {
   // x != y | !tie, where x < y cannot be: x == 0 & carry, x == -1 & carry.
   if (const auto bit = breakTie(kFalse, !a, !b)) return !*bit;
 
+  // x != y | (x < y | p)  =>  x != y | p
+  for (const auto& [first, second] : conjunctsOf(!b)) {
+    if (first == !a) return b;
+    if (strictOrder(!first, !a)) return either(a, !second);
+  }
   for (const auto& [first, second] : conjunctsOf(b)) {
+    if (first == a) return a;
     if (const auto bit = breakTie(a, first, second)) return bit;
     if (const auto bit = chooseStrictness(first, second, a)) return bit;
     // (c & x <= y) | (!c & x < y)

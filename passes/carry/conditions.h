@@ -26,6 +26,7 @@ class Conditions {
   };
 
   Range rangeOf(const Sum& sum);
+  std::optional<Bit> extendZeroTest(const Number& words);
   Bit equalWords(Word a, Word b);
   [[nodiscard]] bool isBitwise(Word word) const;
   bool collectDifferences(Word word, Sides& sides, unsigned depth) const;
@@ -37,7 +38,8 @@ class Conditions {
 
   Algebra& algebra_;
   Arithmetic& arithmetic_;
-  std::map<Bit, Sides> orders_;      // The bit is left < right.
+  std::map<Bit, Sides> orders_;  // The bit is left < right.
+  std::map<Number, Bit> zeroTests_;
   std::map<Bit, Sides> equalities_;  // The bit is left == right.
 };
 

@@ -1,6 +1,7 @@
 #include "passes/carry/estimate.h"
 
 #include <bit>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 namespace ptxopt::passes::carry {
 namespace {
@@ -24,6 +25,14 @@ bool isLogic(const Statement& at) {
   return at.is(Opcode::And) || at.is(Opcode::Or) || at.is(Opcode::Xor) || at.is(Opcode::Not);
 }
 bool is64Bit(const Statement& at) { return ir::bitWidth(at.type()) == 64; }
+
+using Factors = std::array<std::pair<uint32_t, uint64_t>, 2>;
+
+Factors factorsOf(const Statement& product) {
+  const std::pair a(product.operands[1].id, product.operands[1].bits);
+  const std::pair b(product.operands[2].id, product.operands[2].bits);
+  return {std::min(a, b), std::max(a, b)};
+}
 
 class Estimator {
  public:
@@ -109,6 +118,7 @@ class Estimator {
       note.carriesOut = statement.mnemonic->writesCarry && std::exchange(flagIsRead, false);
       if (note.carriesOut) note.demand = is64Bit(statement) ? kLow | kHigh : kLow;
       if (note.demand == 0) continue;
+      if (statement.has(Modifier::Hi) && is64Bit(statement)) highProducts_.insert(factorsOf(statement));
       flagIsRead = flagIsRead || statement.mnemonic->readsCarry;
 
       const bool isWordwise =
@@ -198,7 +208,8 @@ class Estimator {
       if (source.is(Opcode::Mul) && source.has(Modifier::Wide)) return statement.is(Opcode::Add);
       if (notes_[index].carriesOut || isFlagAsWord(&source)) return false;
       if (isAddition(source)) return true;
-      return !isChained && (source.is(Opcode::Shl) || (source.is(Opcode::Mul) && source.has(Modifier::Lo)));
+      return !isChained && (source.is(Opcode::Shl) || (source.is(Opcode::Mul) && source.has(Modifier::Lo) &&
+                                                       !highProducts_.contains(factorsOf(source))));
     };
     if (absorbs(index, canMerge)) return {};
     if (isChained) return cost(isLong ? Primitive::AddCarry64 : Primitive::AddCarry32);
@@ -247,13 +258,20 @@ class Estimator {
   [[nodiscard]] Cost costOfLongProduct(uint32_t index) const {
     const Statement& statement = code_.statements[index];
     const auto words = [&](size_t at) {
-      return (isZeroWord(statement.operands[at], 0) ? 0 : 1) + (isZeroWord(statement.operands[at], 1) ? 0 : 1);
+      const Operand& factor = statement.operands[at];
+      const auto isTrivial = [&](size_t word) {
+        return isZeroWord(factor, word) || (factor.isImmediate() && ((factor.bits >> (32 * word)) & 0xFFFFFFFF) == 1);
+      };
+      return (isTrivial(0) ? 0 : 1) + (isTrivial(1) ? 0 : 1);
     };
     const int products = words(1) * words(2);
     const Cost carries =
         cost(Primitive::AddCarry64) * (notes_[index].carriesOut || statement.mnemonic->readsCarry ? 1 : 0);
-    if (products == 0) return carries;
+    if (products == 0) return carries + (cost(Primitive::Add32) * (newWords(index) > 0 ? 1 : 0));
     if (statement.has(Modifier::Hi)) return (cost(Primitive::MulHi64) * (products == 4 ? 1 : 0.6)) + carries;
+    // The low half falls out of the high one.
+    if (highProducts_.contains(factorsOf(statement)))
+      return carries + (cost(Primitive::Add64) * (statement.is(Opcode::Mad) ? 1 : 0));
     if (notes_[index].demand == kLow) return cost(Primitive::MulLo32);
     if (products == 4) return cost(Primitive::MulLo64) + carries;
     if (products == 2) return cost(Primitive::MulWide) + cost(Primitive::MulLo32) + carries;
@@ -272,6 +290,7 @@ class Estimator {
   unsigned arch_;
   std::vector<Register> registers_;
   std::vector<Note> notes_;
+  boost::unordered_flat_set<Factors> highProducts_;
 };
 
 }  // namespace

@@ -174,7 +174,12 @@ void Lifter::move(const Statement& statement) {
 Number Lifter::add(const Statement& statement, const Number& a, int32_t sign, const Number& b) {
   addendCounts_.resize(algebra_.columnCount());
   for (const Number* addend : {&a, &b}) {
-    for (const Word word : *addend) addendCounts_[word.column()] = addendCounts_[word.column()] == 0 ? 1 : 2;
+    for (const Word word : *addend) {
+      if (algebra_.applicationOf(word.column()) != nullptr || algebra_.rangeOf(word).max <= 1 ||
+          algebra_.constantOf(word))
+        continue;
+      addendCounts_[word.column()] = addendCounts_[word.column()] == 0 ? 1 : 2;
+    }
   }
   // Cut to 16 bits, a mask is no longer linear, but it still has two values.
   if (const auto choice = ir::bitWidth(statement.type()) == 16

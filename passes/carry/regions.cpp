@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 
 #include "passes/carry/lifter.h"
+#include "passes/carry/seeds.h"
 
 namespace ptxopt::passes::carry {
 namespace {
 
-using ir::Comparison;
 using ir::kNone;
-using ir::Modifier;
+
 using ir::Opcode;
 using ir::Position;
 using ir::Statement;
@@ -21,20 +22,6 @@ bool is64Bit(const Statement& statement) { return ir::bitWidth(statement.type())
 bool subtracts(const Statement& statement) { return statement.is(Opcode::Sub) || statement.is(Opcode::Subc); }
 bool touchesFlag(const Statement& statement) {
   return statement.mnemonic->readsCarry || statement.mnemonic->writesCarry;
-}
-
-bool isSum(const Statement& statement) {
-  return statement.is(Opcode::Add) || statement.is(Opcode::Sub) || statement.is(Opcode::Mad) ||
-         statement.is(Opcode::Neg);
-}
-
-// The shifts and splits that can take a carry out of a sum or a sign.
-bool takesTop(const Statement& statement) {
-  if (statement.is(Opcode::Mov)) return statement.operands[0].braced && is64Bit(statement);
-  if (!statement.is(Opcode::Shr)) return false;
-  const ir::Operand& count = statement.operands[2];
-  return count.isImmediate(ir::bitWidth(statement.type()) - 1) ||
-         (is64Bit(statement) && count.isImmediate() && count.bits >= 16);
 }
 
 class RegionFinder {
@@ -47,20 +34,21 @@ class RegionFinder {
         isMember_(body_.size()) {}
 
   std::vector<Region> run() {
-    std::vector<Position> seeds;
-    for (Position position = 0; position < body_.size(); ++position) {
-      if (values_.isPinned(ir::kCarryFlag) || !analyses_.flow()[analyses_.flow().blockOf(position)].isReachable())
-        continue;
-      if (isSeed(position) && qualifies(position)) seeds.push_back(position);
-    }
+    const std::vector<Position> seeds = findSeeds(function_, analyses_.flow(), values_);
     if (seeds.empty()) return {};
     for (Position position = 0; position < body_.size(); ++position) isMember_[position] = qualifies(position);
     excludeAddresses();
     excludeBrokenChains();
 
     boost::disjoint_sets_with_storage<> groups(body_.size());
+    boost::unordered_flat_map<std::pair<ValueId, ValueId>, Position> lastWithPair;
     for (Position position = 0; position < body_.size(); ++position) {
       if (!isMember_[position]) continue;
+      if (const auto pair = operandPair(function_, values_, position)) {
+        const Position partner = std::exchange(lastWithPair.try_emplace(*pair, position).first->second, position);
+        if (analyses_.flow().blockOf(partner) == analyses_.flow().blockOf(position))
+          groups.union_set(partner, position);
+      }
       values_.forEachInput(position, [&](ValueId input) {
         if (const Position source = memberDefining(input, position); source != kNone)
           groups.union_set(source, position);
@@ -159,71 +147,6 @@ class RegionFinder {
     }
   }
 
-  // Looks through a move or two.
-  [[nodiscard]] bool comesFrom(Position position, size_t operand, const auto& matches, unsigned depth = 0) const {
-    const ValueId id = values_.operand(position, operand);
-    if (id == kNone || values_[id].kind != ir::Value::Kind::Definition) return false;
-    const Statement& source = body_[values_[id].position];
-    if (source.is(Opcode::Mov) && source.operands.size() == 2)
-      return depth < 2 && comesFrom(values_[id].position, 1, matches, depth + 1);
-    return matches(source);
-  }
-
-  // Whether a predicate does more than steer branches.
-  [[nodiscard]] bool becomesData(Position position) const {
-    const ValueId result = values_.operand(position, 0);
-    return result != kNone && std::ranges::any_of(values_.users(result), [&](Position user) {
-             const Statement& statement = body_[user];
-             return statement.effect() == ir::Effect::Pure && !ir::isFloat(statement.type());
-           });
-  }
-
-  [[nodiscard]] bool isSeed(Position position) const {
-    const Statement& statement = body_[position];
-    switch (statement.opcode()) {
-      case Opcode::Set:
-      case Opcode::Setp: {
-        if (!isLiftable(statement)) return false;
-        const size_t first = statement.slot(0).size();
-        const bool isOrder =
-            statement.mnemonic->comparison > Comparison::Ne && !ir::isSigned(statement.mnemonic->slotType(1));
-        const bool readsSum = comesFrom(position, first, isSum) || comesFrom(position, first + 1, isSum);
-        return (isOrder || (readsSum && (is64Bit(statement) || statement.mnemonic->comparison <= Comparison::Ne))) &&
-               becomesData(position);
-      }
-      case Opcode::Mul:
-      case Opcode::Mad:
-      case Opcode::Madc:
-        if (touchesFlag(statement) && !is64Bit(statement)) return !isHalfOfPair(position);
-        if (is64Bit(statement))
-          return statement.has(Modifier::Hi) || touchesFlag(statement) || statement.operands[2].isRegister();
-        return false;
-      case Opcode::Add:
-      case Opcode::Sub:
-        return is64Bit(statement) && touchesFlag(statement) &&
-               !comesFrom(position, 1, [](const Statement& source) { return source.has(Modifier::Wide); });
-      case Opcode::Shr:
-      case Opcode::Mov:
-        return takesTop(statement) &&
-               comesFrom(position, statement.is(Opcode::Mov) ? statement.operands.size() - 1 : 1,
-                         [&](const Statement& source) {
-                           const bool isLogic =
-                               source.is(Opcode::Or) || source.is(Opcode::Xor) || source.is(Opcode::And);
-                           return (isSum(source) && !touchesFlag(source)) || (isLogic && statement.is(Opcode::Shr));
-                         });
-      default: return false;
-    }
-  }
-
-  // Or a lone mad.lo at the top of a chain.
-  [[nodiscard]] bool isHalfOfPair(Position position) const {
-    const Statement& statement = body_[position];
-    if (statement.has(Modifier::Lo)) return true;
-    const ir::Value& flag =
-        values_[statement.mnemonic->readsCarry ? values_.carryIn(position) : ir::Values::kUndefined];
-    return flag.kind == ir::Value::Kind::Definition && body_[flag.position].has(Modifier::Lo);
-  }
-
   const ir::Function& function_;
   const std::vector<Statement>& body_;
   ir::Analyses& analyses_;
@@ -233,19 +156,10 @@ class RegionFinder {
 
 }  // namespace
 
-bool mayHaveRegions(const ir::Function& function) {
-  // ptxas gets the borrow wrong when it subtracts a shifted cnot, and no compiler emits cnot.
-  if (std::ranges::any_of(function.body, [](const Statement& statement) { return statement.is(Opcode::Cnot); }))
-    return false;
-  return std::ranges::any_of(function.body, [](const Statement& statement) {
-    return statement.is(Opcode::Setp) || statement.is(Opcode::Set) || takesTop(statement) ||
-           (statement.opcode() != Opcode::Unknown && ir::isInteger(statement.type()) &&
-            (touchesFlag(statement) ||
-             ((statement.is(Opcode::Mul) || statement.is(Opcode::Mad)) && is64Bit(statement))));
-  });
-}
-
 std::vector<Region> findRegions(const ir::Function& function, ir::Analyses& analyses) {
+  // ptxas gets the borrow wrong when it subtracts a shifted cnot, and no compiler emits cnot.
+  const bool hasCnot = std::ranges::any_of(function.body, [](const Statement& at) { return at.is(Opcode::Cnot); });
+  if (hasCnot || analyses.values().isPinned(ir::kCarryFlag)) return {};
   return RegionFinder(function, analyses).run();
 }
 

@@ -8,10 +8,7 @@ namespace ptxopt::passes::carry {
 // Liftable instructions of one block that are connected by their values, in order. Chains of carries are whole.
 using Region = std::vector<ir::Position>;
 
-// A quick look, without analyses.
-bool mayHaveRegions(const ir::Function& function);
-
-// Only regions with some portable spelling of a carry or a wide product, so good hand-written chains are in none.
+// Only those with a seed.
 std::vector<Region> findRegions(const ir::Function& function, ir::Analyses& analyses);
 
 }  // namespace ptxopt::passes::carry

@@ -18,6 +18,8 @@ constexpr double kLeastShareSaved = 0.06;
 // Beyond this a candidate cannot win, and is not worth lowering.
 constexpr size_t kMaxTermsPerStatement = 8;
 
+constexpr size_t kSmallRegion = 150;
+
 // A multiply counts twice, since fewer instructions with more multiplies can be slower.
 double load(const ir::Cost& cost) { return cost.instructions + cost.multiplies; }
 
@@ -95,8 +97,11 @@ class Attempt {
       if (content.words.empty()) wanted.emplace_back(content.bit);
       wanted.insert(wanted.end(), content.words.begin(), content.words.end());
     }
-    // Products that several sums contain may be cheaper to add up once, as the program did.
-    if (offer(collect(algebra_, wanted, {}))) offer(collect(algebra_, wanted, lifter_.sharedAddends()));
+    // What several sums contain may be cheaper to add up once, as the program did.
+    const bool repeatsProducts = offer(collect(algebra_, wanted, {}));
+    const std::vector<Word> shared = lifter_.sharedAddends();
+    if (!shared.empty() && (repeatsProducts || problem_.code.statements.size() <= kSmallRegion))
+      offer(collect(algebra_, wanted, shared));
     return solution;
   }
 

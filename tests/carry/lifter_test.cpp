@@ -1,0 +1,241 @@
+// The proof of every carry rewrite trusts the lifter. Here it lifts programs on tiny words, and each word and range
+// that it gives is checked on every input.
+#include <doctest/doctest.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <map>
+#include <random>
+#include <ranges>
+
+#include "tests/carry/tiny_machine.h"
+
+namespace ptxopt::tests {
+namespace {
+
+using ir::Operand;
+
+// Instructions, and idioms of several. # is 32 or 64. A lower-case letter is a register of that size, or a constant;
+// it is written where it first stands as a result. w is 32 bits and W 64; p, q, r and s are predicates. Digits are
+// themselves, k is a constant, n a count, and m the top bit's place. [ and ] brace the operands between them.
+constexpr auto kSnippets = std::to_array<std::string_view>({
+    "add.u# d a b",
+    "sub.u# d a b",
+    "neg.s# d a",
+    "not.b# d a",
+    "and.b# d a b",
+    "or.b# d a b",
+    "xor.b# d a b",
+    "and.b# d a 1",
+    "mul.lo.s# d a b",
+    "mul.hi.u# d a b",
+    "mad.lo.u# d a b c",
+    "mad.hi.u# d a b c",
+    "mul.wide.u32 W w x",
+    "mad.wide.u32 W w x X",
+    "shl.b# d a n",
+    "shr.u# d a n",
+    "shr.s# d a n",
+    "shr.s# d a m",
+    "shr.u# d a m",
+    "bfe.u# d a n n",
+    "bfi.b# d a b n n",
+    "shf.l.wrap.b32 w x y n",
+    "shf.r.clamp.b32 w x y n",
+    "shf.l.clamp.b32 w x y n",
+    "cvt.u64.u32 W w",
+    "cvt.s64.s32 W w",
+    "cvt.u32.u64 w W",
+    "mov.b64 [ w x ] W",
+    "mov.b64 W [ w x ]",
+    "selp.b# d a b p",
+    "selp.b# d k k p",
+    "selp.b# d 1 0 p",
+    "selp.b# d - 0 p",
+    "setp.lt.u# p a b",
+    "setp.le.u# p a b",
+    "setp.gt.u# p a b",
+    "setp.ge.u# p a b",
+    "setp.eq.u# p a b",
+    "setp.ne.s# p a 0",
+    "setp.eq.s# p a -",
+    "setp.lt.s# p a 0",
+    "setp.ge.s# p a 0",
+    "setp.gt.s# p a -",
+    "setp.le.s# p a -",
+    "setp.lt.and.u# p a b q",
+    "setp.eq.or.u# p a b q",
+    "setp.gt.xor.u# p a b q",
+    "set.lt.u32.u# w a b",
+    "and.pred p q r",
+    "or.pred p q r",
+    "xor.pred p q r",
+    "not.pred p q",
+    "add.cc.u# d a b; addc.cc.u# e c f; addc.u# g 0 0",
+    "sub.cc.u# d a b; subc.cc.u# e c f; subc.u# g 0 0",
+    "mad.lo.cc.u# d a b c; madc.hi.cc.u# e a b f; addc.u# g 0 0",
+    "add.u# d a b; setp.lt.u# p d a; selp.u# e 1 0 p",
+    "mul.lo.u# d a b; mul.hi.u# e a b; add.u# f d c; setp.lt.u# p f c; selp.u# g 1 0 p; add.u# h e g",
+    "selp.u# c 1 0 p; add.u# d a b; add.u# e d c; setp.lt.u# q d a; setp.lt.u# r e d; or.pred s q r",
+    "selp.u# b - 0 p; selp.u# c 1 0 q; add.u# d a b; add.u# e d c; setp.lt.u# r d a; setp.lt.or.u# s e d r",
+    "selp.u# c 1 0 p; sub.u# d a b; sub.u# e d c; setp.lt.u# q a b; setp.lt.u# r d c; xor.pred s q r",
+    "setp.lt.u# q a b; setp.eq.and.u# r a b p; or.pred s q r",
+    "setp.le.and.u# q a b p; not.pred r p; setp.lt.and.u# s a b r; or.pred t q s",
+    "setp.ge.u# q a b; setp.ne.or.u# r a b p; and.pred s q r",
+    "setp.lt.u# p a b; setp.eq.and.u# q c d p; setp.lt.or.u# r c d q; xor.b# e a b; xor.b# f c d; or.b# g e f; "
+    "setp.eq.and.u# s g 0 t; or.pred u r s",
+    "selp.u# c 1 0 p; add.u# d a b; add.u# e d c; and.b# f a b; or.b# g a b; not.b# h e; and.b# i g h; or.b# j f i; "
+    "shr.u# l j m",
+    "sub.u# d a b; xor.b# e a b; xor.b# f d b; or.b# g e f; xor.b# h a g; shr.s# i h m",
+    "neg.s# d a; or.b# e a d; shr.u# f e m",
+    "selp.b# c - 0 p; not.b# d c; and.b# e a c; and.b# f b d; or.b# g e f",
+    "selp.b# c - 0 p; xor.b# d a b; and.b# e d c; xor.b# f e b",
+    "add.u# d a k; selp.b# e d a p",
+    "mul.lo.u# d a k; mul.hi.u# e d k; mul.lo.u# f a k; neg.s# g a; setp.ne.u# p a 0",
+    "selp.u# c 1 0 p; selp.u# d - 0 q; add.u# e c d; neg.s# f e; and.b# g f 1",
+    "shl.b# d a 1; add.u# e d b",
+    "shr.u# d a n; shl.b# e b n; or.b# f d e",
+});
+
+class ProgramWriter {
+ public:
+  ProgramWriter(unsigned wordBits, uint32_t seed, ir::MnemonicTable& mnemonics)
+      : wordBits_(wordBits), random_(seed), mnemonics_(mnemonics) {
+    for (const unsigned width : kInputs) pools_[width].push_back(code.addRegister(width));
+  }
+
+  void append(std::string_view snippet, unsigned size) {
+    names_.clear();
+    for (const auto instruction : snippet | std::views::split(std::string_view("; "))) {
+      std::vector<std::string> words;
+      for (const auto word : instruction | std::views::split(' ')) words.emplace_back(word.begin(), word.end());
+      if (const size_t at = words[0].find('#'); at != std::string::npos) words[0].replace(at, 1, std::to_string(size));
+      appendInstruction(words, size);
+    }
+  }
+  void appendAny() { append(kSnippets.at(below(kSnippets.size())), below(2) == 0 ? 32 : 64); }
+
+  static constexpr std::array kInputs{64U, 64U, 32U, 1U};
+  carry::Code code;
+  std::string text;
+
+ private:
+  size_t below(size_t limit) { return random_() % limit; }
+
+  void appendInstruction(const std::vector<std::string>& words, unsigned size) {
+    std::vector<ir::Slot> slots;
+    std::vector<Operand> braced;
+    std::vector<Operand> results;
+    bool inBraces = false;
+    text += words[0];
+    for (const std::string& word : words | std::views::drop(1)) {
+      if (word == "[" || word == "]") {
+        inBraces = word == "[";
+        if (!inBraces) slots.push_back(ir::Slot::vector(braced));
+        continue;
+      }
+      const Operand operand = operandFor(word[0], size, slots.empty());
+      text += operand.isRegister() ? fmt::format(" r{}", operand.id) : fmt::format(" {}", operand.bits);
+      if (slots.empty()) results.push_back(operand);
+      if (inBraces) {
+        braced.push_back(operand);
+      } else {
+        slots.emplace_back(operand);
+      }
+    }
+    text += "; ";
+    code.statements.push_back(ir::Statement::instruction(mnemonics_[words[0]], slots));
+    for (const Operand& result : results) pools_[code.widths[result.id]].push_back(result);
+  }
+
+  Operand operandFor(char letter, unsigned size, bool isResult) {
+    unsigned width = letter >= 'w' ? 32 : size;
+    if (letter >= 'p' && letter <= 'u') width = 1;
+    if (letter == 'W' || letter == 'X') width = 64;
+    const unsigned bits = std::max(1U, width / 32 * wordBits_);
+    const Operand constant = Operand::immediate(random_() & ir::lowMask(bits));
+    switch (letter) {
+      case '0':
+      case '1': return Operand::immediate(letter == '1' ? 1 : 0);
+      case '-': return Operand::immediate(ir::lowMask(bits));
+      case 'k': return constant;
+      case 'm': return Operand::immediate(bits - 1);
+      case 'n': return Operand::immediate(below(bits + 2));
+      default: break;
+    }
+    if (isResult) return names_[letter] = code.addRegister(width);
+    // Now and then another operand than the idiom has: a near miss.
+    if (names_.contains(letter) && below(24) != 0) return names_[letter];
+    const std::vector<Operand>& pool = pools_[width];
+    const size_t age = below(2) == 0 ? below(pool.size()) : below(std::min<size_t>(pool.size(), 3));
+    return names_[letter] = below(10) == 0 ? constant : pool[pool.size() - 1 - age];
+  }
+
+  unsigned wordBits_;
+  std::mt19937 random_;
+  ir::MnemonicTable& mnemonics_;
+  std::map<unsigned, std::vector<Operand>> pools_;
+  std::map<char, Operand> names_;
+};
+
+// Returns an input on which the lifter is wrong, as the bits of all inputs in a row.
+std::optional<uint64_t> counterexample(const carry::Code& code, unsigned wordBits, bool expandsOnes) {
+  carry::Algebra algebra(wordBits);
+  carry::Lifter lifter(algebra, expandsOnes);
+  std::vector<carry::Content> contents(code.widths.size());
+  for (size_t reg = 0; reg < ProgramWriter::kInputs.size(); ++reg) contents[reg] = lifter.input(code.widths[reg]);
+  const size_t lifted = lifter.run(code, contents);
+
+  Valuation valuation(algebra);
+  std::vector<uint64_t> registers(code.widths.size());
+  for (uint64_t input = 0; input < uint64_t{2} << (5 * wordBits); ++input) {
+    uint64_t rest = input;
+    for (size_t reg = 0; reg < ProgramWriter::kInputs.size(); ++reg) {
+      registers[reg] = rest & ir::lowMask(std::max(1U, code.widths[reg] / 32 * wordBits));
+      if (contents[reg].words.empty()) valuation.set(contents[reg].bit.column(), rest);
+      for (const carry::Word word : contents[reg].words) {
+        valuation.set(word.column(), rest & algebra.allOnes());
+        rest >>= wordBits;
+      }
+    }
+    if (!valuation.evaluate()) return input;
+    TinyMachine machine(wordBits, registers);
+    for (const ir::Statement& statement : std::span(code.statements).first(lifted)) {
+      machine.execute(statement);
+      for (const Operand& result : statement.slot(0)) {
+        if (valuation.of(contents[result.id]) != registers[result.id]) return input;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void checkOnAllInputs(const ProgramWriter& writer, unsigned wordBits, bool expandsOnes) {
+  const auto input = counterexample(writer.code, wordBits, expandsOnes);
+  CHECK_MESSAGE(!input, fmt::format("{}-bit words, input {:#x}: {}", wordBits, input.value_or(0), writer.text));
+}
+
+TEST_CASE("the lifter is right about each instruction and idiom on all 3-bit words") {
+  ir::MnemonicTable mnemonics;
+  uint32_t seed = 0;
+  for (const std::string_view snippet : kSnippets) {
+    for (const unsigned size : {32U, 64U}) {
+      ProgramWriter writer(3, ++seed, mnemonics);
+      writer.append(snippet, size);
+      checkOnAllInputs(writer, 3, false);
+    }
+  }
+}
+
+TEST_CASE("the lifter is right about programs on all 2-bit words") {
+  ir::MnemonicTable mnemonics;
+  const char* const requested = std::getenv("PTX_OPT_LIFTER_PROGRAMS");  // NOLINT(concurrency-mt-unsafe)
+  const auto programs = requested == nullptr ? 1500 : static_cast<uint32_t>(std::stoul(requested));
+  for (uint32_t seed = 0; seed < programs; ++seed) {
+    ProgramWriter writer(2, seed, mnemonics);
+    for (uint32_t count = 0; count < 2 + (seed % 9); ++count) writer.appendAny();
+    checkOnAllInputs(writer, 2, seed % 4 == 0);
+  }
+}
+
+}  // namespace
+}  // namespace ptxopt::tests
