@@ -81,7 +81,7 @@ class Addresses {
   [[nodiscard]] const Atom& operator[](AtomId id) const { return atoms_[id]; }
   LinearForm formOf(ValueId id);
   // Of what a reachable statement reads; for an address, with its offset.
-  LinearForm formOf(Position position, size_t operand);
+  LinearForm formOf(Position position, size_t index);
   Access accessAt(Position position);
 
   // Of the summands alone.

@@ -1,6 +1,7 @@
 #include "ir/pointers.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/addresses.h"
 

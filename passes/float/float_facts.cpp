@@ -77,7 +77,9 @@ unsigned FloatClasses::result(const Term& term) const {
   const auto flushed = [](unsigned classes) {
     return (classes & kSubnormal) == 0 ? classes : (classes & ~kSubnormal) | kZeros;
   };
-  if (const auto source = matchFlush(term)) return flushed(of(*source));
+  if (const auto source = matchFlush(term)) {
+    return flushed(of(*source)) | (term.is(Opcode::Cvt) && mayBe(*source, kNans) ? kCanonical : 0);
+  }
   if (term.is(Opcode::Selp)) return of(term[0]) | of(term[1]);
   if (const auto source = matchMagnitude(term)) {
     return (of(*source) & kSubnormal) | (mayBe(*source, kZeros) ? kPositiveZero : 0) |

@@ -5,6 +5,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "passes/float/float.h"
 #include "passes/float/float_facts.h"
@@ -30,7 +31,7 @@ bool mayTestForSubnormal(const Statement& statement) {
   if (statement.is(Opcode::And))
     return statement.operands[2].isImmediate(kExponentBits) || statement.operands[2].isImmediate(kSignBit);
   if (statement.is(Opcode::Copysign)) return statement.operands[2].isImmediate();
-  if (!statement.is(Opcode::Setp)) return false;
+  if (!statement.is(Opcode::Setp)) return isFlushingConversion(statement);
   const ir::Operand& limit = statement.operands[statement.slot(0).size() + 1];
   return limit.isImmediate() && limit.bits >= kSmallestNormal - 2 && limit.bits <= 2 * kSmallestNormal;
 }
@@ -46,7 +47,7 @@ class FlushFolding {
       }
     };
     forEachPosition([&](Position position, const Statement& statement) {
-      if (!statement.is(Opcode::Selp) && !statement.is(Opcode::And)) return;
+      if (!statement.is(Opcode::Selp) && !statement.is(Opcode::And) && !statement.is(Opcode::Cvt)) return;
       if (const auto source = matchFlush(context_.term(position, 0))) foldResult(position, *source);
     });
     if (!classes_) return;
@@ -57,9 +58,7 @@ class FlushFolding {
   }
 
  private:
-  bool mayBeSubnormal(const Term& term) {
-    return (classes_ ? *classes_ : classes_.emplace(context_)).mayBe(term, FloatClasses::kSubnormal);
-  }
+  const FloatClasses& classes() { return classes_ ? *classes_ : classes_.emplace(context_); }
 
   // The indices of the instruction's f32 sources.
   [[nodiscard]] auto inputsOf(Position position) const {
@@ -71,7 +70,7 @@ class FlushFolding {
 
   bool hasFlushedInputs(Position position) {
     return body_[position].has(Modifier::Ftz) || std::ranges::none_of(inputsOf(position), [&](size_t index) {
-             return mayBeSubnormal(context_.term(position, index));
+             return classes().mayBe(context_.term(position, index), FloatClasses::kSubnormal);
            });
   }
 
@@ -104,7 +103,8 @@ class FlushFolding {
 
   void foldResult(Position flush, const Term& source) {
     Rewriter& rewriter = context_.rewriter;
-    const bool isNeeded = mayBeSubnormal(source);
+    const bool isNeeded = classes().mayBe(
+        source, FloatClasses::kSubnormal | (body_[flush].is(Opcode::Cvt) ? FloatClasses::kOtherNan : 0));
     if (!context_.canRewrite(flush)) {
       return context_.remark(false, flush, "flush not folded: ptxas might then fuse another multiply and add");
     }

@@ -6,6 +6,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <set>
 
+#include "ir/bytes.h"
 #include "passes/float/float.h"
 
 namespace ptxopt::passes {
@@ -23,8 +24,8 @@ bool isHalfArithmetic(const Statement& statement) {
          (statement.type() == ir::Type::F16 || statement.type() == ir::Type::BF16);
 }
 
-bool movesHalves(const Statement& statement, unsigned bracedSlot) {
-  return statement.is(Opcode::Mov) && statement.type() == ir::Type::B32 && statement.slot(bracedSlot).size() == 2;
+bool packsHalves(const Statement& statement) {
+  return statement.is(Opcode::Mov) && statement.type() == ir::Type::B32 && statement.slot(1).size() == 2;
 }
 
 struct Pair {
@@ -48,17 +49,30 @@ struct Seed {
   size_t pair;
 };
 
+// Pairs that read each other.
+struct Web {
+  // Within a block ptxas pairs by itself, and it does better where one half serves both lanes.
+  [[nodiscard]] bool pays() const { return computes && !leaks && packsSaved >= 0 && (hasPhi || !repeatsLane); }
+
+  int64_t packsSaved = 0;
+  bool computes = false;
+  bool hasPhi = false;
+  bool repeatsLane = false;
+  bool leaks = false;  // Something else reads a lane.
+};
+
 class Pairing {
  public:
   explicit Pairing(PassContext& context)
       : context_(context),
         rewriter_(context.rewriter),
         body_(context.function.body),
-        values_(context.analyses.values()) {}
+        values_(context.analyses.values()),
+        bytes_(context.function, context.analyses, ir::Bytes::Reach::Function) {}
 
   void run() {
     for (Position position = 0; position < body_.size(); ++position) {
-      if (!movesHalves(body_[position], 1) || body_[position].isGuarded() || !context_.isReachable(position)) continue;
+      if (!packsHalves(body_[position]) || body_[position].isGuarded() || !context_.isReachable(position)) continue;
       const auto pair = pairOf(values_.operand(position, 1), values_.operand(position, 2));
       if (pair && context_.canRewrite(position)) seeds_.push_back({.pack = position, .pair = *pair});
     }
@@ -96,16 +110,12 @@ class Pairing {
   }
 
   // The word that the lanes were split from, in this order.
-  [[nodiscard]] std::optional<Term> wordOf(const Pair& pair) const {
-    std::optional<Term> word;
-    for (size_t lane = 0; lane < 2; ++lane) {
-      const ir::Value& value = values_[pair.lanes.at(lane)];
-      const Statement* split = values_.definition(pair.lanes.at(lane));
-      if (split == nullptr || !movesHalves(*split, 0) || value.operand != lane) return std::nullopt;
-      const Term source = context_.term(value.position, 2);
-      if (source.value() == ir::kNone || source.value() == ir::Values::kUndefined || (word && *word != source))
+  std::optional<ValueId> wordOf(const Pair& pair) {
+    const ValueId word = bytes_.of(pair.lanes[0])[0].value;
+    if (word == ir::kNone || bytes_.sizeOf(word) != 4) return std::nullopt;
+    for (uint8_t index = 0; index < 4; ++index) {
+      if (bytes_.of(pair.lanes.at(index / 2)).at(index % 2) != ir::Byte{.value = word, .index = index})
         return std::nullopt;
-      word = source;
     }
     return word;
   }
@@ -158,23 +168,21 @@ class Pairing {
         if (pairs_[input].kind != Pair::Kind::Whole) webs.union_set(index, input);
       }
     }
-    std::vector<int64_t> gain(pairs_.size());
-    std::vector<bool> computes(pairs_.size());
-    std::vector<bool> leaks(pairs_.size());
-    for (const Seed& seed : seeds_) ++gain[webs.find_set(seed.pair)];
+    std::vector<Web> totals(pairs_.size());
+    for (const Seed& seed : seeds_) ++totals[webs.find_set(seed.pair)].packsSaved;
     for (size_t index = 0; index < pairs_.size(); ++index) {
       const Pair& pair = pairs_[index];
-      const size_t web = webs.find_set(index);
-      if (pair.kind == Pair::Kind::Operation) computes[web] = true;
-      // SASS can read one half for both lanes.
-      if (pair.kind == Pair::Kind::Packed && pair.lanes[0] != pair.lanes[1]) --gain[web];
-      if (pair.isComputed() && (readsOf(pair.lanes[0]) != reads[index] || readsOf(pair.lanes[1]) != reads[index]))
-        leaks[web] = true;
+      Web& web = totals[webs.find_set(index)];
+      web.computes |= pair.kind == Pair::Kind::Operation;
+      web.hasPhi |= pair.kind == Pair::Kind::Phi;
+      web.repeatsLane |= pair.kind == Pair::Kind::Packed && pair.lanes[0] == pair.lanes[1];
+      web.packsSaved -= pair.kind == Pair::Kind::Packed ? 1 : 0;
+      web.leaks |=
+          pair.isComputed() && (readsOf(pair.lanes[0]) != reads[index] || readsOf(pair.lanes[1]) != reads[index]);
     }
     std::vector<bool> isChosen(pairs_.size());
     for (size_t index = 0; index < pairs_.size(); ++index) {
-      const size_t web = webs.find_set(index);
-      isChosen[index] = pairs_[index].isComputed() && computes[web] && !leaks[web] && gain[web] >= 0;
+      isChosen[index] = pairs_[index].isComputed() && totals[webs.find_set(index)].pays();
     }
     return isChosen;
   }
@@ -182,7 +190,7 @@ class Pairing {
   Operand use(size_t index, Position position) {
     Pair& pair = pairs_[index];
     if (pair.isComputed()) return pair.result;
-    if (const auto word = wordOf(pair)) return rewriter_.snapshot(word->value());
+    if (const auto word = wordOf(pair)) return rewriter_.snapshot(*word);
     const auto low = constantOf(pair.lanes[0]);
     const auto high = constantOf(pair.lanes[1]);
     if (low && high) return rewriter_.compute(position, "mov.b32", {Operand::immediate(*low | (*high << 16))});
@@ -245,6 +253,7 @@ class Pairing {
   Rewriter& rewriter_;
   const std::vector<Statement>& body_;
   const ir::Values& values_;
+  ir::Bytes bytes_;
   std::vector<Pair> pairs_;
   std::map<std::array<ValueId, 2>, size_t> indices_;
   std::set<ValueId> isTaken_;  // The lanes of computed pairs.

@@ -121,6 +121,10 @@ bool isZeroLike(const Term& term, const Term& x) {
 
 }  // namespace
 
+bool isFlushingConversion(const ir::Statement& statement) {
+  return statement.is(Opcode::Cvt) && statement.mnemonic->text == "cvt.ftz.f32.f32";
+}
+
 std::optional<Term> matchMagnitude(const Term& term) {
   if (term.is(Opcode::Abs, Type::F32) && term.mnemonic().modifiers == 0) return term[0];
   return term.is(Opcode::And, Type::B32) ? term.sourceBeside(kMagnitudeBits) : std::nullopt;
@@ -128,6 +132,7 @@ std::optional<Term> matchMagnitude(const Term& term) {
 
 std::optional<Term> matchFlush(const Term& term) {
   if (term.width() != 32) return std::nullopt;
+  if (term.is(Opcode::Cvt)) return isFlushingConversion(*term.definition()) ? std::optional(term[0]) : std::nullopt;
   // tiny ? x & sign : x
   if (term.is(Opcode::Selp)) {
     const auto test = matchTinyTest(term[2]);

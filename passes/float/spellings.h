@@ -12,9 +12,11 @@ constexpr uint64_t kSmallestNormal = 0x00800000;
 constexpr uint64_t kOne = 0x3f800000;
 constexpr uint64_t kCanonicalNan = 0x7fffffff;
 
+bool isFlushingConversion(const ir::Statement& statement);
 // x, of |x| by `abs` or by a mask. The two differ in the bits of a NaN.
 std::optional<Term> matchMagnitude(const Term& term);
-// x, of a term that is x with a subnormal replaced by the zero of its sign, and every other bit kept.
+// x, of a term that is x with a subnormal replaced by the zero of its sign, and every other bit kept, except that
+// a flushing conversion makes a NaN canonical.
 std::optional<Term> matchFlush(const Term& term);
 
 }  // namespace ptxopt::passes

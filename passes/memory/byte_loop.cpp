@@ -111,7 +111,7 @@ class ByteLoopMatcher {
 
   std::optional<Progression> progression(ir::AtomId id) {
     const ir::Atom& atom = addresses_[id];
-    const Progression fixed{.start = {.summands = {{.atom = id, .factor = 1}}}};
+    Progression fixed{.start = {.summands = {{.atom = id, .factor = 1}}}};
     if (atom.kind == ir::Atom::Kind::Extended) {
       const auto inner = progression(atom.inner);
       if (!inner || inner->step == 0) return inner ? std::optional(fixed) : std::nullopt;

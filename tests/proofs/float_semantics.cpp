@@ -100,7 +100,8 @@ expr converted(const ir::Mnemonic& mnemonic, const Format& format, const expr& b
   if (ir::isSigned(mnemonic.sourceType))
     return format.encode({context, Z3_mk_fpa_to_fp_signed(context, mode, bits, sort)});
   if (mnemonic.sourceType == Type::BF16 && mnemonic.type == Type::F32) return z3::concat(bits, context.bv_val(0, 16));
-  const expr real = Format(context, mnemonic.sourceType).decode(bits);
+  const expr real =
+      Format(context, mnemonic.sourceType).decode(mnemonic.has(Modifier::Ftz) ? format.flushed(bits) : bits);
   return format.encode({context, Z3_mk_fpa_to_fp_float(context, mode, real, sort)});
 }
 
