@@ -171,6 +171,10 @@ class Interpreter::Thread {
   void convertAddress(const Statement& statement) {
     const uint64_t window = windowOf(statement.mnemonic->space);
     const Uint128 address = valueOf(statement.operands[1]);
+    if (frame_->function.isKernel && statement.mnemonic->space == Space::Local && !statement.has(Modifier::To) &&
+        layout_.near(static_cast<uint64_t>(address) + window) == nullptr) {
+      throw Stop(Trace::Ending::Fault, "cvta.local is given no local address");
+    }
     assign(statement.operands[0], statement.has(Modifier::To) ? address - window : address + window);
   }
 

@@ -12,7 +12,7 @@ constexpr uint64_t kUnknownLength = uint64_t{256} << 10;  // More than any GPU's
 
 }  // namespace
 
-Layout::Layout(std::initializer_list<const Module*> modules) {
+Layout::Layout(std::initializer_list<const Module*> modules, uint64_t shift) {
   // The function, the name, and how many of that name came before. Parameters have no name here.
   using Key = std::tuple<std::string_view, std::string_view, size_t>;
   std::map<Key, size_t> byKey;
@@ -40,7 +40,7 @@ Layout::Layout(std::initializer_list<const Module*> modules) {
     }
   }
 
-  end_ = kFirstAddress;
+  begin_ = end_ = kFirstAddress + shift;
   for (Placement& placement : placements_) {
     const uint64_t unit = std::max(kPageBytes, 2 * placement.alignment);
     placement.address = (((end_ / unit) + 1) * unit) + placement.alignment;
@@ -49,7 +49,7 @@ Layout::Layout(std::initializer_list<const Module*> modules) {
 }
 
 const Layout::Placement* Layout::near(uint64_t address) const {
-  if (address < kFirstAddress || address >= end_) return nullptr;
+  if (address < begin_ || address >= end_) return nullptr;
   const auto after = std::ranges::upper_bound(placements_, address, {}, &Placement::address);
   return after == placements_.begin() ? &*after : &*(after - 1);
 }

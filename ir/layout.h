@@ -26,7 +26,8 @@ class Layout {
     boost::container::small_vector<std::pair<const Module*, const Variable*>, 2> declarations;
   };
 
-  Layout(std::initializer_list<const Module*> modules);
+  // `shift` moves all variables up by so many bytes.
+  Layout(std::initializer_list<const Module*> modules, uint64_t shift = 0);
 
   [[nodiscard]] uint64_t addressOf(const Variable& variable) const {
     return placements_[indices_.at(&variable)].address;
@@ -37,6 +38,7 @@ class Layout {
  private:
   std::vector<Placement> placements_;
   boost::unordered_flat_map<const Variable*, size_t> indices_;
+  uint64_t begin_ = 0;
   uint64_t end_ = 0;
 };
 

@@ -100,6 +100,13 @@ TEST_CASE("where A stores what it never wrote, B may store anything") {
   CHECK(compareBodies(storing("mov.b32 %r0, 0;"), storing("")) == "differs");
 }
 
+TEST_CASE("a generic pointer far outside its variable is undefined") {
+  const auto poking = [](const std::string& take, const std::string& space) {
+    return ".local .u32 x;" + take + " %rd1, x; st" + space + ".u32 [%rd1+0x100000], 0;";
+  };
+  CHECK(compareBodies(poking("cvta.local.u64", ""), poking("mov.u64", ".local")) == "unknown");
+}
+
 TEST_CASE("pointers may alias") {
   const std::string load = "ld.global.u32 %r5, [%in+4];";
   const std::string store = "st.global.u32 [%out+4], %r1;";

@@ -19,6 +19,7 @@ using Kind = Verdict::Kind;
 constexpr uint64_t kSlowdown = 50;
 // After this many runs that do not end, integer arguments stay small; after ten times as many, testing stops.
 constexpr unsigned kEndlessRuns = 2;
+constexpr uint64_t kLayoutShift = 0x0123'0000;
 constexpr uint64_t kGarbageTrials = 24;  // An unwritten predicate shows in every other one.
 
 std::vector<uint64_t> signature(const ir::Function& function) {
@@ -62,6 +63,10 @@ class Checker {
           verdict.detail = "the results of A depend on registers or local memory that it never wrote";
           continue;
         }
+        if (pagesOutsideVariables(a, launch, 0) != pagesOutsideVariables(a, launch, kLayoutShift)) {
+          verdict.detail = "A follows a pointer far out of its variable";
+          continue;
+        }
         verdict.kind = Kind::Differs;
         verdict.detail = std::move(difference->text);
         verdict.input = describeInput(left_, a, launch, layout_);
@@ -74,6 +79,20 @@ class Checker {
   }
 
  private:
+  // A generic pointer that strays from a variable is undefined, and shows by moving with the variable.
+  [[nodiscard]] std::vector<uint64_t> pagesOutsideVariables(const ir::Function& a, const ir::Launch& launch,
+                                                            uint64_t shift) const {
+    const ir::Layout layout({&a_}, shift);
+    std::vector<uint64_t> pages;
+    ir::Launch watched = launch;
+    watched.memory = [&](uint64_t address, uint64_t epoch, std::span<uint8_t, ir::kPageBytes> page) {
+      if (layout.near(address) == nullptr) pages.push_back(address);
+      launch.memory(layout.near(address) == nullptr ? address : address - shift, epoch, page);
+    };
+    ir::Interpreter(a_, layout).run(a, watched);
+    return pages;
+  }
+
   bool dependsOnGarbage(const ir::Function& a, ir::Launch launch, const ir::Trace& expected,
                         const Difference& difference) {
     launch.stepLimit = options_.stepLimit;
