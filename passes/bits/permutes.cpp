@@ -100,8 +100,8 @@ class PermuteSelection {
     };
     include(seed);
     roots_.clear();
-    for (size_t next = 0; next < group.size(); ++next) {
-      const ValueId id = group[next];
+    for (size_t next = 0; next < group.size();) {
+      const ValueId id = group[next++];
       forEachMemberInput(id, include);
       values_.forEachOutput(values_[id].position, [&](ValueId sibling) {
         if (isMember(sibling)) include(sibling);
@@ -188,6 +188,7 @@ class PermuteSelection {
   std::vector<Gatherer::Step> plan(Gatherer& gatherer, ValueId id) {
     const ByteMap map = bytes_.of(id);
     std::vector<Gatherer::Step> steps;
+    steps.reserve(wordsOf(id));
     for (unsigned word = 0; word < wordsOf(id); ++word) steps.push_back(gatherer.plan(wordOf(map, id, word)));
     return steps;
   }

@@ -90,8 +90,8 @@ std::vector<Term> matchLanes(const PassContext& context, const ir::ByteMap& map,
   std::vector<Term> sources;
   for (unsigned first = 0; first < 4; first += size) {
     const ir::ValueId id = map.at(first).value;
-    for (uint8_t index = 0; index < size; ++index) {
-      if (map.at(first + index) != ir::Byte{.value = id, .index = index}) return {};
+    for (unsigned index = 0; index < size; ++index) {
+      if (map.at(first + index) != ir::Byte{.value = id, .index = static_cast<uint8_t>(index)}) return {};
     }
     if (values.definition(id) == nullptr) return {};
     const auto clamp = matchClamp(context.term(values[id].position, values[id].operand));

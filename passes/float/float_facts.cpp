@@ -32,22 +32,22 @@ bool makesFreshNan(const ir::Mnemonic& mnemonic) {
 unsigned classOf(uint64_t bits) {
   using enum FloatClasses::Class;
   const uint64_t magnitude = bits & kMagnitudeBits;
-  if (magnitude == 0) return bits == 0 ? kPositiveZero : kNegativeZero;
-  if (magnitude > kExponentBits) return bits == kCanonicalNan ? kCanonical : kOtherNan;
-  return magnitude < kSmallestNormal ? kSubnormal : 0;
+  if (magnitude == 0) return bits == 0 ? PositiveZero : NegativeZero;
+  if (magnitude > kExponentBits) return bits == kCanonicalNan ? Canonical : OtherNan;
+  return magnitude < kSmallestNormal ? Subnormal : 0;
 }
 
 }  // namespace
 
 FloatClasses::FloatClasses(const PassContext& context) : context_(context), classes_(context.analyses.values().size()) {
   const ir::Values& values = context.analyses.values();
-  classes_[ir::Values::kUndefined] = kAny;
+  classes_[ir::Values::kUndefined] = Any;
   // All start with no class, so that a loop keeps what holds on entry and after each trip.
   for (int sweep = 0;; ++sweep) {
     std::vector<ValueId> phis;
     for (ValueId id = 1; id < values.size(); ++id) {
       const bool isPhi = values[id].kind == ir::Value::Kind::Phi;
-      classes_[id] |= isPhi && sweep == kMostSweeps ? unsigned{kAny} : compute(id);
+      classes_[id] |= isPhi && sweep == kMostSweeps ? unsigned{Any} : compute(id);
       if (isPhi) phis.push_back(id);
     }
     if (std::ranges::all_of(phis, [&](ValueId id) { return (compute(id) & ~classes_[id]) == 0; })) return;
@@ -56,62 +56,61 @@ FloatClasses::FloatClasses(const PassContext& context) : context_(context), clas
 
 unsigned FloatClasses::of(const Term& term) const {
   if (const auto bits = term.constant()) return classOf(*bits);
-  return term.value() == ir::kNone ? unsigned{kAny} : classes_[term.value()];
+  return term.value() == ir::kNone ? unsigned{Any} : classes_[term.value()];
 }
 
 unsigned FloatClasses::compute(ValueId id) const {
   const ir::Values& values = context_.analyses.values();
-  if (ir::bitWidth(context_.function.typeOf(values[id].reg)) != 32) return kAny;
+  if (ir::bitWidth(context_.function.typeOf(values[id].reg)) != 32) return Any;
   if (values[id].kind == ir::Value::Kind::Phi) {
     unsigned classes = 0;
     for (const ValueId input : values.incoming(id)) classes |= classes_[input];
     return classes;
   }
-  if (values.definition(id) == nullptr) return kAny;
+  if (values.definition(id) == nullptr) return Any;
   const Term term = context_.term(values[id].position, values[id].operand);
   if (term.value() != id) return of(term);
-  return term.definition() == nullptr ? unsigned{kAny} : result(term);
+  return term.definition() == nullptr ? unsigned{Any} : result(term);
 }
 
 unsigned FloatClasses::result(const Term& term) const {
   const auto flushed = [](unsigned classes) {
-    return (classes & kSubnormal) == 0 ? classes : (classes & ~kSubnormal) | kZeros;
+    return (classes & Subnormal) == 0 ? classes : (classes & ~Subnormal) | Zeros;
   };
   if (const auto source = matchFlush(term)) {
-    return flushed(of(*source)) | (term.is(Opcode::Cvt) && mayBe(*source, kNans) ? kCanonical : 0);
+    return flushed(of(*source)) | (term.is(Opcode::Cvt) && mayBe(*source, Nans) ? Canonical : 0);
   }
   if (term.is(Opcode::Selp)) return of(term[0]) | of(term[1]);
   if (const auto source = matchMagnitude(term)) {
-    return (of(*source) & kSubnormal) | (mayBe(*source, kZeros) ? kPositiveZero : 0) |
-           (mayBe(*source, kNans) ? kNans : 0);
+    return (of(*source) & Subnormal) | (mayBe(*source, Zeros) ? PositiveZero : 0) | (mayBe(*source, Nans) ? Nans : 0);
   }
   const ir::Mnemonic& mnemonic = term.mnemonic();
-  if (mnemonic.type != Type::F32) return kAny;
-  unsigned classes = kAny;
+  if (mnemonic.type != Type::F32) return Any;
+  unsigned classes = Any;
   switch (mnemonic.opcode) {
     case Opcode::Cvt:
-      if (ir::isInteger(mnemonic.sourceType)) return kPositiveZero;
-      if (mnemonic.sourceType == Type::F16) return kZeros | kNans;
+      if (ir::isInteger(mnemonic.sourceType)) return PositiveZero;
+      if (mnemonic.sourceType == Type::F16) return Zeros | Nans;
       break;
-    case Opcode::Neg: classes = (of(term[0]) & kSubnormal) | kZeros | (mayBe(term[0], kNans) ? kNans : 0); break;
+    case Opcode::Neg: classes = (of(term[0]) & Subnormal) | Zeros | (mayBe(term[0], Nans) ? Nans : 0); break;
     case Opcode::Min:
     case Opcode::Max: {
       if (term.definition()->operands.size() != 3) break;
       const unsigned either = of(term[0]) | of(term[1]);
       const bool mayBeNan =
-          mnemonic.has(Modifier::NaN) ? (either & kNans) != 0 : mayBe(term[0], kNans) && mayBe(term[1], kNans);
-      classes = (either & ~kNans) | (mnemonic.has(Modifier::Xorsign) ? kZeros : 0);
-      if (mayBeNan) classes |= mnemonic.has(Modifier::NaN) ? unsigned{kCanonical} : kCanonical | (either & kNans);
+          mnemonic.has(Modifier::NaN) ? (either & Nans) != 0 : mayBe(term[0], Nans) && mayBe(term[1], Nans);
+      classes = (either & ~Nans) | (mnemonic.has(Modifier::Xorsign) ? Zeros : 0);
+      if (mayBeNan) classes |= mnemonic.has(Modifier::NaN) ? unsigned{Canonical} : Canonical | (either & Nans);
       break;
     }
     case Opcode::Add:
     case Opcode::Sub:
     case Opcode::Mul:
     case Opcode::Mad:
-    case Opcode::Fma: classes = makesFreshNan(mnemonic) ? kAny & ~kOtherNan : kAny; break;
-    default: return kAny;
+    case Opcode::Fma: classes = makesFreshNan(mnemonic) ? Any & ~OtherNan : Any; break;
+    default: return Any;
   }
-  if (mnemonic.has(Modifier::Sat)) classes = (classes & ~kNans) | kPositiveZero;
+  if (mnemonic.has(Modifier::Sat)) classes = (classes & ~Nans) | PositiveZero;
   return mnemonic.has(Modifier::Ftz) && mnemonic.opcode != Opcode::Cvt ? flushed(classes) : classes;
 }
 

@@ -9,14 +9,14 @@ namespace ptxopt::passes {
 class FloatClasses {
  public:
   enum Class : uint8_t {
-    kPositiveZero = 1,
-    kNegativeZero = 2,
-    kSubnormal = 4,
-    kCanonical = 8,  // The NaN that arithmetic gives.
-    kOtherNan = 16,
-    kZeros = kPositiveZero | kNegativeZero,
-    kNans = kCanonical | kOtherNan,
-    kAny = kZeros | kSubnormal | kNans,
+    PositiveZero = 1,
+    NegativeZero = 2,
+    Subnormal = 4,
+    Canonical = 8,  // The NaN that arithmetic gives.
+    OtherNan = 16,
+    Zeros = PositiveZero | NegativeZero,
+    Nans = Canonical | OtherNan,
+    Any = Zeros | Subnormal | Nans,
   };
 
   explicit FloatClasses(const PassContext& context);

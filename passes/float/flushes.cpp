@@ -70,7 +70,7 @@ class FlushFolding {
 
   bool hasFlushedInputs(Position position) {
     return body_[position].has(Modifier::Ftz) || std::ranges::none_of(inputsOf(position), [&](size_t index) {
-             return classes().mayBe(context_.term(position, index), FloatClasses::kSubnormal);
+             return classes().mayBe(context_.term(position, index), FloatClasses::Subnormal);
            });
   }
 
@@ -103,8 +103,8 @@ class FlushFolding {
 
   void foldResult(Position flush, const Term& source) {
     Rewriter& rewriter = context_.rewriter;
-    const bool isNeeded = classes().mayBe(
-        source, FloatClasses::kSubnormal | (body_[flush].is(Opcode::Cvt) ? FloatClasses::kOtherNan : 0));
+    const bool isNeeded =
+        classes().mayBe(source, FloatClasses::Subnormal | (body_[flush].is(Opcode::Cvt) ? FloatClasses::OtherNan : 0));
     if (!context_.canRewrite(flush)) {
       return context_.remark(false, flush, "flush not folded: ptxas might then fuse another multiply and add");
     }

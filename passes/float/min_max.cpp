@@ -129,7 +129,7 @@ class MinMaxSelection {
     if (!classes_) classes_.emplace(context_);
     std::vector<uint64_t> samples{kTwo, kThree};
     for (const auto& [kind, bits] : std::initializer_list<std::pair<unsigned, uint64_t>>{
-             {kPositiveZero, 0}, {kNegativeZero, kSignBit}, {kCanonical, kCanonicalNan}, {kOtherNan, otherNan}}) {
+             {PositiveZero, 0}, {NegativeZero, kSignBit}, {Canonical, kCanonicalNan}, {OtherNan, otherNan}}) {
       if (classes_->mayBe(term, kind)) samples.push_back(bits);
     }
     return samples;
@@ -167,7 +167,7 @@ class MinMaxSelection {
     const Term& other = a.constant() ? b : a;
     const auto bound = a.constant() ? a.constant() : b.constant();
     if (form.opcode == Opcode::Max) return bound == 0 && other.is(Opcode::Min);
-    return bound == kOne && classes_ && classes_->mayBe(other, FloatClasses::kNans);
+    return bound == kOne && classes_ && classes_->mayBe(other, FloatClasses::Nans);
   }
 
   PassContext& context_;

@@ -64,6 +64,7 @@ class Narrowing {
                              fmt::format("the module's .target has no {} arithmetic", ir::nameOf(type)));
     }
     std::vector<Operand> results;
+    results.reserve(operations.size());
     for (const Operation& operation : operations) results.push_back(emit(position, operation, type));
     context_.rewriter.recompute(position, results.size() == 1 ? "mov.b16" : "mov.b32", {ir::Slot::vector(results)});
     context_.count("float.narrowed", results.size());

@@ -75,7 +75,7 @@ void selectXorsign(PassContext& context) {
     if (!classes) classes.emplace(context);
     if (!context.target().supports(ir::gates::kMinMaxXorsign)) {
       context.remark(false, position, ".xorsign.abs needs .version 7.2 and .target sm_86");
-    } else if (classes->mayBe(ordering, FloatClasses::kNans) &&
+    } else if (classes->mayBe(ordering, FloatClasses::Nans) &&
                (demands ? *demands : demands.emplace(context)).needsNanBits(root.value())) {
       context.remark(false, position, "not made .xorsign.abs: the sign of a NaN would change; see --relaxed-nans");
     } else {

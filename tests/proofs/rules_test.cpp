@@ -1,4 +1,6 @@
 // Proves with Z3 that what the passes emit for each bit and float case is equal to its input.
+#include <doctest/doctest.h>
+
 #include <cstdlib>
 #include <random>
 
