@@ -18,7 +18,8 @@ namespace {
 
 struct Measured {
   [[nodiscard]] bool gotWorse() const {
-    return isWorse(before.inLoops, after.inLoops) || (before.spillBytes == 0 && after.spillBytes != 0);
+    return (isWorse(before.instructions, after.instructions) && !isOnlyUnrolled) ||
+           (before.spillBytes == 0 && after.spillBytes != 0);
   }
 
   std::string name;
@@ -26,7 +27,19 @@ struct Measured {
   SassCounts after;
   size_t bestCompiler = 0;
   uint64_t failedProofs = 0;
+  bool isOnlyUnrolled = false;  // It grew, but not if ptxas may unroll neither version.
 };
+
+// The variants gain in their loads and stores too, so all of their instructions count. Elsewhere the loop's do.
+SassCounts count(const Workload& workload, unsigned arch, const std::string& ptx) {
+  SassCounts counts = countKernel(arch, ptx);
+  if (workload.folder != "variants") counts.instructions = counts.inLoops;
+  return counts;
+}
+
+size_t sizeWithoutUnrolling(unsigned arch, std::string ptx) {
+  return countKernel(arch, ptx.insert(ptx.find(".visible .entry"), ".pragma \"nounroll\";\n")).instructions;
+}
 
 std::vector<Measured> measure(const Workload& workload, unsigned arch) {
   std::vector<Measured> files;
@@ -35,20 +48,23 @@ std::vector<Measured> measure(const Workload& workload, unsigned arch) {
     const std::string ptx = retargeted(driver::readFile(file), arch);
     const driver::Result result = driver::optimize(ptx, {.passOptions = {.arch = arch}});
     files.push_back({.name = file.stem(),
-                     .before = countKernel(arch, ptx),
-                     .after = countKernel(arch, result.text),
+                     .before = count(workload, arch, ptx),
+                     .after = count(workload, arch, result.text),
                      .failedProofs = result.counts()["carry.unproved"]});
-    best = std::min(best, files.back().before.inLoops);
+    if (workload.folder == "variants" && files.back().gotWorse()) {
+      files.back().isOnlyUnrolled = !isWorse(sizeWithoutUnrolling(arch, ptx), sizeWithoutUnrolling(arch, result.text));
+    }
+    best = std::min(best, files.back().before.instructions);
   }
   for (Measured& file : files) file.bestCompiler = best;
   return files;
 }
 
 void printDetails(const std::vector<Measured>& files) {
-  std::vector<Row> rows{{"File", "Loop before", "Best compiler", "Loop after", "Gain", "Registers", "Spilled bytes"}};
-  for (const auto& [name, before, after, best, failedProofs] : files) {
-    rows.push_back({name, std::to_string(before.inLoops), std::to_string(best), std::to_string(after.inLoops),
-                    times(ratio(best, after.inLoops)), fmt::format("{} -> {}", before.registers, after.registers),
+  std::vector<Row> rows{{"File", "Before", "Best compiler", "After", "Gain", "Registers", "Spilled bytes"}};
+  for (const auto& [name, before, after, best, failedProofs, isOnlyUnrolled] : files) {
+    rows.push_back({name, std::to_string(before.instructions), std::to_string(best), std::to_string(after.instructions),
+                    times(ratio(best, after.instructions)), fmt::format("{} -> {}", before.registers, after.registers),
                     fmt::format("{} -> {}", before.spillBytes, after.spillBytes)});
   }
   printTable(rows);
@@ -59,8 +75,8 @@ Row summarize(const std::string& label, const std::vector<Measured>& files) {
   std::vector<double> overInput;
   uint64_t failedProofs = 0;
   for (const Measured& file : files) {
-    overBest.push_back(ratio(file.bestCompiler, file.after.inLoops));
-    overInput.push_back(ratio(file.before.inLoops, file.after.inLoops));
+    overBest.push_back(ratio(file.bestCompiler, file.after.instructions));
+    overInput.push_back(ratio(file.before.instructions, file.after.instructions));
     failedProofs += file.failedProofs;
   }
   return {label,
@@ -81,6 +97,7 @@ bool benchWorkloads(const Selection& selection) {
   std::vector<Row> summary{
       {"Geometric means", "Files", "Over the best compiler", "Over the input", "Worse", "Failed proofs"}};
   std::string worse;
+  std::string unrolled;
   for (const auto& [folder, workloads] : folders) {
     for (const unsigned arch : selection.archs) {
       std::vector<Measured> files;
@@ -94,11 +111,13 @@ bool benchWorkloads(const Selection& selection) {
       summary.push_back(summarize(label, files));
       for (const Measured& file : files) {
         if (file.gotWorse()) worse += fmt::format("- WORSE: {} ({})\n", file.name, label);
+        if (file.isOnlyUnrolled)
+          unrolled += fmt::format("- Longer only because ptxas now unrolls it: {} ({})\n", file.name, label);
       }
     }
   }
   printTable(summary);
-  fmt::print("{}\n", worse);
+  fmt::print("{}{}\n", unrolled, worse);
   return worse.empty();
 }
 
