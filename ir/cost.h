@@ -10,6 +10,7 @@ enum class Primitive : uint8_t {
   Add64,
   AddCarry32,  // One link in a chain.
   AddCarry64,
+  StartChain64,
   Compare32,
   Compare64,
   Select32,

@@ -23,7 +23,12 @@ class Collector {
       if (const Form& sum = *algebra_.column(column).sum; !sum.isConstant())
         successors_.try_emplace(sum.lead().atom, column);
     }
-    for (const ColumnId column : columns) refOf(Word{2 * column});
+    for (const ColumnId column : columns) {
+      refOf(Word{2 * column});
+      // A digit that turned out to be a constant or a choice needs no sum, but its carry still does.
+      if (algebra_.column(column).carry == Form::of(kCarryAtom + column) && !planned_.contains(column))
+        plan(column, false);
+    }
     for (const Wanted& wanted : outputs) {
       netlist_.outputs.push_back(std::visit([&](auto value) { return refOf(value); }, wanted));
     }

@@ -68,10 +68,8 @@ Operand Emitter::predicateOf(Flag flag) {
 
 Limb Emitter::wordOf(Flag flag) {
   Operand& word = flags_[flag.id].word.at(flag.negated ? 1 : 0);
-  if (!word.isRegister()) {
-    const auto [predicate, negated] = anyPredicateOf(flag);
-    word = compute(32, "selp.u32", {negated ? kZero : kOne, negated ? kOne : kZero, predicate});
-  }
+  // ptxas sees through this order of the constants only.
+  if (!word.isRegister()) word = compute(32, "selp.u32", {kOne, kZero, predicateOf(flag)});
   return {.operand = word, .max = 1};
 }
 

@@ -84,7 +84,7 @@ class Emitter {
 
   Code& code_;
   ir::MnemonicTable& mnemonics_;
-  const ir::Target& target_;
+  ir::Target target_;
   std::vector<Forms> flags_;
   std::vector<ir::Operand> complements_;  // For each register.
   std::optional<std::pair<Flag, Family>> inFlag_;

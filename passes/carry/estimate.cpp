@@ -92,7 +92,7 @@ class Estimator {
     if (at == nullptr || at->operands.size() < 3 || is64Bit(*at)) return false;
     const Operand& a = at->operands[1];
     const Operand& b = at->operands[2];
-    if (at->is(Opcode::Selp)) return a.isImmediate() && b.isImmediate() && a.bits + b.bits == 1;
+    if (at->is(Opcode::Selp)) return a.isImmediate(1) && b.isImmediate(0);
     return a.isImmediate(0) && !at->has(Modifier::Cc) &&
            ((at->is(Opcode::Addc) && b.isImmediate(0)) || (at->is(Opcode::Subc) && b.isImmediate(0xFFFFFFFF)));
   }
@@ -212,8 +212,11 @@ class Estimator {
                                                        !highProducts_.contains(factorsOf(source))));
     };
     if (absorbs(index, canMerge)) return {};
-    if (isChained) return cost(isLong ? Primitive::AddCarry64 : Primitive::AddCarry32);
-    return cost(isLong ? Primitive::Add64 : Primitive::Add32);
+    const Cost word = cost(isChained ? Primitive::AddCarry32 : Primitive::Add32);
+    if (!isLong) return word;
+    const Primitive link = statement.mnemonic->readsCarry ? Primitive::AddCarry64 : Primitive::StartChain64;
+    // What was measured beyond two words is moves, which depend on the surroundings.
+    return {.instructions = std::min(cost(isChained ? link : Primitive::Add64).instructions, 2 * word.instructions)};
   }
 
   [[nodiscard]] bool isPair(size_t low) const {

@@ -3,6 +3,7 @@
 #include "passes/carry/lower.h"
 
 #include "passes/carry/heaps.h"
+#include "passes/carry/respell.h"
 
 namespace ptxopt::passes::carry {
 namespace {
@@ -302,30 +303,6 @@ class Lowerer {
   ir::Position now_ = 0;
 };
 
-void removeUnused(Lowered& lowered) {
-  std::vector<ir::Statement>& statements = lowered.code.statements;
-  std::vector<bool> isRead(lowered.code.widths.size());
-  for (const ir::RegisterId output : lowered.outputs) isRead[output] = true;
-  bool flagIsRead = false;
-  size_t first = statements.size();
-  for (size_t index = statements.size(); index-- > 0;) {
-    const ir::Statement& statement = statements[index];
-    const bool writesFlag = statement.mnemonic->writesCarry;
-    if (!(writesFlag && flagIsRead) &&
-        std::ranges::none_of(statement.slot(0), [&](const Operand& at) { return isRead[at.id]; }))
-      continue;
-    flagIsRead = statement.mnemonic->readsCarry || (flagIsRead && !writesFlag);
-    for (const Operand& operand : statement.operands) {
-      if (operand.isRegister() && !operand.written) isRead[operand.id] = true;
-    }
-    if (--first == index) continue;
-    statements[first] = std::move(statements[index]);
-    lowered.positions[first] = lowered.positions[index];
-  }
-  statements.erase(statements.begin(), statements.begin() + static_cast<ptrdiff_t>(first));
-  lowered.positions.erase(lowered.positions.begin(), lowered.positions.begin() + static_cast<ptrdiff_t>(first));
-}
-
 }  // namespace
 
 Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::map<ColumnId, InputPlace>& inputs,
@@ -348,7 +325,7 @@ Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::ma
     }
     lowered.positions.resize(lowered.code.statements.size(), deadline);
   }
-  removeUnused(lowered);
+  tidy(lowered, mnemonics);
   return lowered;
 }
 

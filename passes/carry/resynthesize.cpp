@@ -4,6 +4,7 @@
 
 #include "passes/carry/collect.h"
 #include "passes/carry/estimate.h"
+#include "passes/carry/respell.h"
 #include "passes/carry/shape.h"
 
 namespace ptxopt::passes::carry {
@@ -22,6 +23,9 @@ constexpr size_t kSmallRegion = 150;
 
 // A multiply counts twice, since fewer instructions with more multiplies can be slower.
 double load(const ir::Cost& cost) { return cost.instructions + cost.multiplies; }
+
+// Among candidates that pay, the count of instructions matters most.
+double rank(const ir::Cost& cost) { return cost.instructions + (cost.multiplies / 4); }
 
 bool pays(const ir::Cost& before, const ir::Cost& after) {
   const double saving = before.instructions - after.instructions;
@@ -107,9 +111,9 @@ class Attempt {
 
   // Takes the cheapest candidate that pays, beats the solution so far, and leaves the same words as the input.
   void improve(Solution& solution) {
-    std::ranges::stable_sort(candidates_, {}, [](const Candidate& candidate) { return load(candidate.cost); });
+    std::ranges::stable_sort(candidates_, {}, [](const Candidate& candidate) { return rank(candidate.cost); });
     for (Candidate& candidate : candidates_) {
-      if (solution.status == Status::Proved && load(candidate.cost) >= load(solution.after)) return;
+      if (solution.status == Status::Proved && rank(candidate.cost) >= rank(solution.after)) return;
       if (!pays(solution.before, candidate.cost)) continue;
       if (!isProved(candidate.lowered)) {
         if (solution.status != Status::Proved) solution.status = Status::Unproved;
@@ -143,6 +147,17 @@ class Attempt {
     if (terms > kMaxTermsPerStatement * problem_.code.statements.size()) return;
     Lowered lowered =
         lower(netlist, problem_.code.widths, inputs_, problem_.places, problem_.mnemonics, problem_.target);
+    const auto instructions = [&](ir::Primitive primitive) {
+      return ir::costOf(primitive, problem_.arch).instructions;
+    };
+    if (instructions(ir::Primitive::AddCarry64) < 2 * instructions(ir::Primitive::AddCarry32) &&
+        problem_.target.supports(ir::gates::kCarry64)) {
+      add(inPairs(lowered, problem_.mnemonics));
+    }
+    add(std::move(lowered));
+  }
+
+  void add(Lowered lowered) {
     const ir::Cost cost = estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
     candidates_.push_back({.lowered = std::move(lowered), .cost = cost});
   }

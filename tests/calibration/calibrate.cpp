@@ -35,6 +35,7 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
     {.name = "Add64", .step = "add.u64 x#, x#, y#;"},
     {.name = "AddCarry32", .step = "addc.cc.u32 a#, a#, b#;"},
     {.name = "AddCarry64", .step = "addc.cc.u64 x#, x#, y#;"},
+    {.name = "StartChain64", .step = "add.cc.u64 x#, x#, y#; addc.u32 a#, a#, b#;", .scaffold = "add.u32 a#, a#, b#;"},
     {.name = "Compare32",
      .step = "setp.lt.u32 p, a#, c#; selp.b32 a#, b#, a#, p; selp.b32 b#, c#, b#, r; selp.b32 c#, a#, c#, q;",
      .scaffold = kSelect32},

@@ -1,0 +1,14 @@
+// Last touches to lowered code. The proof comes after them.
+#pragma once
+
+#include "passes/carry/lower.h"
+
+namespace ptxopt::passes::carry {
+
+// Drops what no output needs, and avoids a shape that ptxas gets wrong.
+void tidy(Lowered& lowered, ir::MnemonicTable& mnemonics);
+
+// Joins two 32-bit links of a chain, or two selects, into one 64-bit instruction, which newer GPUs have.
+Lowered inPairs(const Lowered& lowered, ir::MnemonicTable& mnemonics);
+
+}  // namespace ptxopt::passes::carry
