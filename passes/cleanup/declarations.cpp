@@ -1,5 +1,7 @@
 // Removes the declarations of registers that no statement mentions, and the braces of scopes that declare nothing.
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "ir/names.h"
@@ -50,11 +52,22 @@ bool pruneDeclaration(PassContext& context, Position position, const std::vector
   return true;
 }
 
+// Other passes go by a statement's scope, and have to see what a second run would.
+void leaveScopes(ir::Function& function, const std::vector<ir::ScopeId>& removed) {
+  if (removed.empty()) return;
+  std::vector<ir::ScopeId> homes(function.scopeParents.size());
+  std::iota(homes.begin(), homes.end(), 0);
+  // Scopes close from the inside out.
+  for (const ir::ScopeId scope : removed | std::views::reverse) homes[scope] = homes[function.scopeParents[scope]];
+  for (Statement& statement : function.body) statement.scope = homes[statement.scope];
+}
+
 }  // namespace
 
 void removeUnusedDeclarations(PassContext& context) {
   const std::vector<Statement>& body = context.function.body;
   const std::vector<bool> isUsed = findUsedDeclarations(context);
+  std::vector<ir::ScopeId> removed;
   std::vector<Position> opened{ir::kNone};  // For each open scope, its brace if that can go.
   for (Position position = 0; position < body.size(); ++position) {
     switch (body[position].kind) {
@@ -66,6 +79,7 @@ void removeUnusedDeclarations(PassContext& context) {
           context.rewriter.erase(opened.back());
           context.rewriter.erase(position);
           context.count("declarations.scopes");
+          removed.push_back(body[position].scope);
         }
         opened.pop_back();
         break;
@@ -75,6 +89,7 @@ void removeUnusedDeclarations(PassContext& context) {
       default: opened.back() = ir::kNone;
     }
   }
+  leaveScopes(context.function, removed);
 }
 
 }  // namespace ptxopt::passes
