@@ -257,6 +257,9 @@ class Merger {
       appendPieces(context_.function, member->position, member->begin() - chunk.begin, pieces);
     }
     const unsigned size = std::ranges::all_of(pieces, [](const Piece& piece) { return piece.size == 8; }) ? 8 : 4;
+    // ptxas spends more on pairing the words of a 64-bit element again than the shared load that is saved.
+    const bool splitsElement = size == 4 && std::ranges::count(pieces, 8U, &Piece::size) > 0;
+    if (splitsElement && !mergesStores_ && chunk.members.front()->space == Space::Shared) return;
     const unsigned count = std::max(1U, chunk.size / size);
     const Access& anchor = mergesStores_ ? *chunk.members.back() : *chunk.members.front();
     const Statement& statement = body_[anchor.position];
