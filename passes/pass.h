@@ -15,6 +15,7 @@ struct PassOptions {
   unsigned arch = 0;  // The GPU that costs are estimated for: 90 for sm_90.
   unsigned assumedAlignment = 0;
   bool relaxedNans = false;
+  unsigned carryRunnerUp = 0;  // For checking the estimate: take the candidate so many places behind its choice.
   bool remarks = false;
 };
 

@@ -103,7 +103,8 @@ class CarryPass {
     Problem problem{.code = extracted.code,
                     .mnemonics = context_.module.mnemonics,
                     .target = context_.target(),
-                    .arch = context_.options.arch};
+                    .arch = context_.options.arch,
+                    .runnerUp = context_.options.carryRunnerUp};
     for (const Extract::Input& input : extracted.inputs) {
       problem.inputs.push_back(
           {.reg = input.reg, .known = context_.analyses.knownBits()[input.value], .release = releaseOf(input)});

@@ -1,5 +1,6 @@
 #include "passes/carry/resynthesize.h"
 
+#include <ranges>
 #include <set>
 
 #include "passes/carry/collect.h"
@@ -72,11 +73,19 @@ bool keepsChainsWhole(const Lowered& lowered) {
   return true;
 }
 
+class Attempt;
+
+struct Candidate {
+  Lowered lowered;
+  ir::Cost cost;
+  Attempt* attempt;
+};
+
 // One way to read the code, and the candidates that follow from it.
 class Attempt {
  public:
-  Attempt(const Problem& problem, bool expandsOnes)
-      : problem_(problem), lifter_(algebra_, expandsOnes), given_(problem.code.widths.size()) {
+  Attempt(const Problem& problem, bool expandsOnes, std::vector<Candidate>& candidates)
+      : problem_(problem), candidates_(candidates), lifter_(algebra_, expandsOnes), given_(problem.code.widths.size()) {
     for (const auto& [reg, known, release] : problem.inputs) {
       const Content& content = given_[reg] = lifter_.input(problem.code.widths[reg], known.max, known.zeros);
       if (content.words.empty()) inputs_[content.bit.column()] = {.reg = reg, .word = 0, .release = release};
@@ -109,28 +118,15 @@ class Attempt {
     return solution;
   }
 
-  // Takes the cheapest candidate that pays, beats the solution so far, and leaves the same words as the input.
-  void improve(Solution& solution) {
-    std::ranges::stable_sort(candidates_, {}, [](const Candidate& candidate) { return rank(candidate.cost); });
-    for (Candidate& candidate : candidates_) {
-      if (solution.status == Status::Proved && rank(candidate.cost) >= rank(solution.after)) return;
-      if (!pays(solution.before, candidate.cost)) continue;
-      if (!isProved(candidate.lowered)) {
-        if (solution.status != Status::Proved) solution.status = Status::Unproved;
-        continue;
-      }
-      solution.status = Status::Proved;
-      solution.lowered = std::move(candidate.lowered);
-      solution.after = candidate.cost;
-    }
+  bool isProved(const Lowered& lowered) {
+    if (!readsInputsInTime(lowered) || !keepsChainsWhole(lowered)) return false;
+    std::vector<Content> contents = given_;
+    contents.resize(lowered.code.widths.size());
+    if (lifter_.run(lowered.code, contents, Reading::Literal) != lowered.code.statements.size()) return false;
+    return std::ranges::equal(lowered.outputs, expected_, {}, [&](ir::RegisterId output) { return contents[output]; });
   }
 
  private:
-  struct Candidate {
-    Lowered lowered;
-    ir::Cost cost;
-  };
-
   // Returns whether products are repeated.
   bool offer(const Netlist& netlist) {
     const Netlist plain = shaped(netlist, false);
@@ -159,7 +155,7 @@ class Attempt {
 
   void add(Lowered lowered) {
     const ir::Cost cost = estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
-    candidates_.push_back({.lowered = std::move(lowered), .cost = cost});
+    candidates_.push_back({.lowered = std::move(lowered), .cost = cost, .attempt = this});
   }
 
   [[nodiscard]] bool readsInputsInTime(const Lowered& lowered) const {
@@ -173,36 +169,33 @@ class Attempt {
     return true;
   }
 
-  bool isProved(const Lowered& lowered) {
-    if (!readsInputsInTime(lowered) || !keepsChainsWhole(lowered)) return false;
-    std::vector<Content> contents = given_;
-    contents.resize(lowered.code.widths.size());
-    if (lifter_.run(lowered.code, contents, Reading::Literal) != lowered.code.statements.size()) return false;
-    return std::ranges::equal(lowered.outputs, expected_, {}, [&](ir::RegisterId output) { return contents[output]; });
-  }
-
   const Problem& problem_;
+  std::vector<Candidate>& candidates_;
   Algebra algebra_;
   Lifter lifter_;
   std::vector<Content> given_;
   std::map<ColumnId, InputPlace> inputs_;
   std::vector<Content> expected_;
-  std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
 Solution resynthesize(const Problem& problem) {
-  Attempt plain(problem, false);
+  std::vector<Candidate> candidates;
+  Attempt plain(problem, false, candidates);
   Solution solution = plain.search();
   if (solution.status == Status::TooLarge) return solution;
-  if (multipliesByOnes(problem.code)) {
-    Attempt expanded(problem, true);
-    expanded.search();
-    plain.improve(solution);
-    expanded.improve(solution);
-  } else {
-    plain.improve(solution);
+  std::optional<Attempt> expanded;
+  if (multipliesByOnes(problem.code)) expanded.emplace(problem, true, candidates).search();
+
+  std::erase_if(candidates, [&](const Candidate& candidate) { return !pays(solution.before, candidate.cost); });
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) { return rank(candidate.cost); });
+  for (Candidate& candidate : candidates | std::views::drop(problem.runnerUp)) {
+    solution.status = candidate.attempt->isProved(candidate.lowered) ? Status::Proved : Status::Unproved;
+    if (solution.status == Status::Unproved) continue;
+    solution.lowered = std::move(candidate.lowered);
+    solution.after = candidate.cost;
+    break;
   }
   return solution;
 }

@@ -21,6 +21,7 @@ struct Problem {
   ir::MnemonicTable& mnemonics;
   const ir::Target& target;
   unsigned arch;
+  unsigned runnerUp;
 };
 
 struct Solution {

@@ -18,6 +18,7 @@ struct Section {
 
 constexpr auto kSections = std::to_array<Section>({
     {.name = "workloads", .summary = "SASS of the multi-precision kernels, before and after", .run = benchWorkloads},
+    {.name = "estimate", .summary = "how often the carry pass picks a worse candidate", .run = benchEstimate},
     {.name = "idioms", .summary = "SASS of the memory, byte and float idioms, against their edits", .run = benchIdioms},
     {.name = "corpus",
      .summary = "PTX from public projects: what improves, and that nothing grows",

@@ -16,6 +16,7 @@ struct Selection {
 };
 
 bool benchWorkloads(const Selection& selection);
+bool benchEstimate(const Selection& selection);
 bool benchIdioms(const Selection& selection);
 bool benchCorpus(const Selection& selection);
 bool benchEquivalence(const Selection& selection);
