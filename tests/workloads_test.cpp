@@ -62,8 +62,9 @@ TEST_CASE("the interpreter agrees that each idiom's edit is exact") {
   static const auto kIdioms = allIdioms();
   for (const Idiom& idiom : kIdioms) {
     expectNoProblems(idiom.name, [&] {
-      return behaviourChange(readFile(idiom.folder / "in.ptx"), readFile(idiom.folder / "best.ptx"),
-                             idiom.options.passOptions, 200);
+      // An edit is not ptx-opt's output, and may branch differently.
+      return resultChange(*grammar::read(readFile(idiom.folder / "in.ptx")),
+                          *grammar::read(readFile(idiom.folder / "best.ptx")), idiom.options.passOptions, 200);
     });
   }
 }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "passes/carry/carry.h"
+#include "passes/carry/instructions.h"
 #include "passes/carry/lifter.h"
 
 namespace ptxopt::passes {
@@ -101,8 +102,8 @@ class BranchFlattener {
     const Statement& statement = body_[position];
     const bool isPinned = std::ranges::any_of(
         statement.operands, [&](const Operand& at) { return at.isRegister() && values_.isPinned(at.id); });
-    return carry::isLiftable(statement) && !statement.isGuarded() && !statement.mnemonic->readsCarry &&
-           !statement.mnemonic->writesCarry && !statement.is(Opcode::Mul) && !statement.is(Opcode::Mad) && !isPinned &&
+    return carry::isLiftable(statement) && !statement.isGuarded() && !carry::touchesFlag(statement) &&
+           !statement.is(Opcode::Mul) && !statement.is(Opcode::Mad) && !isPinned &&
            !context_.analyses.fusion().touchesProduct(position) &&
            ir::bitWidth(context_.function.typeOf(statement.operands[0].id)) != 8;
   }

@@ -3,6 +3,8 @@
 #include <bit>
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "passes/carry/instructions.h"
+
 namespace ptxopt::passes::carry {
 namespace {
 
@@ -21,10 +23,6 @@ constexpr Cost kMove{.instructions = 1};
 bool isAddition(const Statement& at) {
   return at.is(Opcode::Add) || at.is(Opcode::Addc) || at.is(Opcode::Sub) || at.is(Opcode::Subc) || at.is(Opcode::Neg);
 }
-bool isLogic(const Statement& at) {
-  return at.is(Opcode::And) || at.is(Opcode::Or) || at.is(Opcode::Xor) || at.is(Opcode::Not);
-}
-bool is64Bit(const Statement& at) { return ir::bitWidth(at.type()) == 64; }
 
 using Factors = std::array<std::pair<uint32_t, uint64_t>, 2>;
 

@@ -11,7 +11,7 @@ using ir::kNone;
 constexpr size_t kMaxWaitingCarries = 1;
 
 template <typename Vector>
-auto take(Vector& vector, typename Vector::iterator at) {
+auto take(Vector& vector, const typename Vector::iterator& at) {
   auto value = *at;
   vector.erase(at);
   return value;

@@ -31,11 +31,8 @@ Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
 void Lifter::prepare(const Code& code, std::vector<Content>& registers, Reading reading) {
   code_ = &code;
   registers_ = &registers;
-  factors_.clear();
-  selectCounts_.assign(code.widths.size(), 0);
   isLoose_ = reading == Reading::Loose;
-  isOnlyAdded_.assign(code.widths.size(), isLoose_);
-  if (isLoose_) findHints();
+  hints_ = isLoose_ ? Hints::of(code) : Hints::none(code);
 }
 
 size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
@@ -43,34 +40,6 @@ size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading re
   size_t count = 0;
   for (; count < code.statements.size() && !algebra_.isOvergrown(); ++count) lift(code.statements[count]);
   return count;
-}
-
-// Hints choose between forms that are equally right.
-void Lifter::findHints() {
-  std::map<ir::RegisterId, std::pair<ir::RegisterId, uint64_t>> multiples;
-  for (const Statement& statement : code_->statements) {
-    const ir::Operands& operands = statement.operands;
-    for (const Operand& operand : operands) {
-      const bool isAdded =
-          statement.is(Opcode::Add) || statement.is(Opcode::Sub) || (statement.is(Opcode::Mad) && operand.slot == 3);
-      if (operand.isRegister() && !operand.written && !isAdded) isOnlyAdded_[operand.id] = false;
-    }
-    if (statement.is(Opcode::Selp) && operands[3].isRegister() && operands[1].isRegister() &&
-        operands[2].isRegister()) {
-      ++selectCounts_[operands[3].id];
-    }
-    if (statement.is(Opcode::Neg) && operands[1].isRegister())
-      multiples[operands[0].id] = {operands[1].id, ~uint64_t{0}};
-    if (!statement.is(Opcode::Mul) || operands[1].kind == operands[2].kind) continue;
-    const ir::RegisterId variable = operands[operands[1].isRegister() ? 1 : 2].id;
-    const uint64_t constant = operands[operands[1].isRegister() ? 2 : 1].bits;
-    if (statement.has(Modifier::Lo)) multiples[operands[0].id] = {variable, constant};
-    if (!statement.has(Modifier::Hi)) continue;
-    factors_.emplace(variable, Factors{.first = 1, .second = constant});
-    if (const auto multiple = multiples.find(variable); multiple != multiples.end()) {
-      factors_.emplace(multiple->second.first, Factors{.first = multiple->second.second, .second = constant});
-    }
-  }
 }
 
 std::vector<Word> Lifter::sharedAddends() const {
@@ -207,7 +176,7 @@ std::optional<Number> Lifter::multipleOf(const Operand& base, uint64_t factor) {
   if (!base.isRegister()) return std::nullopt;
   const Number& words = (*registers_)[base.id].words;
   const size_t size = words.size();
-  const auto [begin, end] = factors_.equal_range(base.id);
+  const auto [begin, end] = hints_.factors.equal_range(base.id);
   for (const auto& [first, second] : std::ranges::subrange(begin, end) | std::views::values) {
     if ((((first * second) ^ factor) & ir::lowMask(algebra_.wordBits() * static_cast<unsigned>(size))) != 0) continue;
     const Number multiple = arithmetic_.multiply(words, arithmetic_.constant(first, size), size);
@@ -329,7 +298,7 @@ Number Lifter::shift(const Statement& statement) {
     return {bitwise_.funnel(words[0], read(statement, 2)[0], statement.has(Modifier::Left) ? wordBits - bits : bits)};
   }
   if (statement.is(Opcode::Shl)) {
-    if (count > kMaxScaleShift || !isOnlyAdded_[statement.operands[0].id]) return shiftedLeft(words, count);
+    if (count > kMaxScaleShift || !hints_.isOnlyAdded[statement.operands[0].id]) return shiftedLeft(words, count);
     return arithmetic_.add(Number(size), 1 << count, words);
   }
   words = shiftedRight(words, count, ir::isSigned(statement.type()));
@@ -359,7 +328,7 @@ Number Lifter::select(const Statement& statement) {
   Number plain = select(condition, ifTrue, ifFalse);
   // p ? x + K : x  =>  x + (p ? K : 0), if that is linear in p. One of several selects on p is rather a limb of a
   // longer number, and is left as one.
-  if (!predicate.isRegister() || selectCounts_[predicate.id] != 1 || arithmetic_.constantOf(ifTrue) ||
+  if (!predicate.isRegister() || hints_.selectCounts[predicate.id] != 1 || arithmetic_.constantOf(ifTrue) ||
       arithmetic_.constantOf(ifFalse)) {
     return plain;
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/carry/bitwise.h"
-#include "passes/carry/code.h"
+#include "passes/carry/hints.h"
 
 namespace ptxopt::passes::carry {
 
@@ -39,13 +39,6 @@ class Lifter {
   [[nodiscard]] std::vector<Word> sharedAddends() const;
 
  private:
-  // The code computes (base * first) * second in its high half. Any such pair is sound; a good one pairs the halves up.
-  struct Factors {
-    uint64_t first;
-    uint64_t second;
-  };
-
-  void findHints();
   [[nodiscard]] static size_t wordsOf(unsigned width) { return width > 32 ? 2 : 1; }
   Number read(const ir::Statement& statement, size_t index);
   Bit readBit(const ir::Operand& operand);
@@ -82,10 +75,8 @@ class Lifter {
   std::vector<Content>* registers_ = nullptr;
   bool isLoose_ = false;
   Sum carry_;
-  std::multimap<ir::RegisterId, Factors> factors_;
-  std::vector<uint32_t> selectCounts_;               // For each predicate.
+  Hints hints_;
   std::map<ColumnId, std::array<Word, 3>> addends_;  // A sum with few possible values, and its two addends.
-  std::vector<bool> isOnlyAdded_;                    // For each register.
   std::vector<uint8_t> addendCounts_;                // For each column.
 };
 

@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 
+#include "passes/carry/instructions.h"
 #include "passes/carry/lifter.h"
 #include "passes/carry/seeds.h"
 
@@ -17,12 +18,6 @@ using ir::Opcode;
 using ir::Position;
 using ir::Statement;
 using ir::ValueId;
-
-bool is64Bit(const Statement& statement) { return ir::bitWidth(statement.type()) == 64; }
-bool subtracts(const Statement& statement) { return statement.is(Opcode::Sub) || statement.is(Opcode::Subc); }
-bool touchesFlag(const Statement& statement) {
-  return statement.mnemonic->readsCarry || statement.mnemonic->writesCarry;
-}
 
 class RegionFinder {
  public:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/carry/instructions.h"
+
 namespace ptxopt::passes::carry {
 namespace {
 
@@ -140,8 +142,7 @@ class Pairer {
   [[nodiscard]] bool readsCarryAfter(const Statement& statement) const {
     const auto rest = std::span(lowered_.code.statements)
                           .subspan(static_cast<size_t>(&statement - lowered_.code.statements.data()) + 1);
-    const auto next = std::ranges::find_if(
-        rest, [](const Statement& at) { return at.mnemonic->readsCarry || at.mnemonic->writesCarry; });
+    const auto next = std::ranges::find_if(rest, [](const Statement& at) { return touchesFlag(at); });
     return next != rest.end() && next->mnemonic->readsCarry;
   }
 

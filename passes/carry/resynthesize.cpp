@@ -5,6 +5,7 @@
 
 #include "passes/carry/collect.h"
 #include "passes/carry/estimate.h"
+#include "passes/carry/instructions.h"
 #include "passes/carry/respell.h"
 #include "passes/carry/shape.h"
 
@@ -66,7 +67,7 @@ bool keepsChainsWhole(const Lowered& lowered) {
   std::optional<std::pair<ir::Position, bool>> inFlag;
   for (size_t index = 0; index < lowered.positions.size(); ++index) {
     const ir::Statement& statement = lowered.code.statements[index];
-    const std::pair here(lowered.positions[index], statement.is(ir::Opcode::Sub) || statement.is(ir::Opcode::Subc));
+    const std::pair here(lowered.positions[index], subtracts(statement));
     if (statement.mnemonic->readsCarry && inFlag != here) return false;
     if (statement.mnemonic->writesCarry) inFlag = here;
   }

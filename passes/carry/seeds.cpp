@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/carry/instructions.h"
 #include "passes/carry/lifter.h"
 
 namespace ptxopt::passes::carry {
@@ -19,15 +20,7 @@ using ir::ValueId;
 constexpr unsigned kMaxDepth = 3;
 constexpr size_t kMaxReaders = 64;
 
-bool is64Bit(const Statement& statement) { return ir::bitWidth(statement.type()) == 64; }
-bool touchesFlag(const Statement& statement) {
-  return statement.mnemonic->readsCarry || statement.mnemonic->writesCarry;
-}
 bool isCompare(const Statement& statement) { return statement.is(Opcode::Setp) || statement.is(Opcode::Set); }
-bool isLogic(const Statement& statement) {
-  return statement.is(Opcode::And) || statement.is(Opcode::Or) || statement.is(Opcode::Xor) ||
-         statement.is(Opcode::Not);
-}
 bool isSum(const Statement& statement) {
   const Opcode opcode = statement.opcode();
   return (opcode == Opcode::Add || opcode == Opcode::Addc || opcode == Opcode::Sub || opcode == Opcode::Mad ||

@@ -232,9 +232,10 @@ class Shaper {
     const auto same = std::ranges::find(column.addends, bit, &Addend::a);
     if (same == column.addends.end()) {
       column.addends.push_back({.a = bit, .coefficient = coefficient});
-    } else if ((same->coefficient += coefficient) == 0) {
-      column.addends.erase(same);
+      return;
     }
+    same->coefficient += coefficient;
+    if (same->coefficient == 0) column.addends.erase(same);
   }
 
   // No instruction subtracts a product, so those get a sum of their own, whose digits are subtracted.

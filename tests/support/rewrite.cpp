@@ -43,18 +43,24 @@ std::string retargeted(std::string ptx, unsigned arch) {
   return ptx;
 }
 
-std::string behaviourChange(const std::string& before, const std::string& after, const passes::PassOptions& options,
-                            unsigned inputs) {
+std::string resultChange(const ir::Module& before, const ir::Module& after, const passes::PassOptions& options,
+                         unsigned inputs) {
   const equivalence::CheckOptions check{.inputs = inputs,
                                         .assumedAlignment = options.assumedAlignment,
                                         .relaxedNans = options.relaxedNans,
                                         .prove = false};
-  const auto a = grammar::read(before);
-  const auto b = grammar::read(after);
   std::string problems;
-  for (const auto& verdict : equivalence::check(*a, *b, check)) {
+  for (const auto& verdict : equivalence::check(before, after, check)) {
     if (!verdict.holds()) problems += verdict.text();
   }
+  return problems;
+}
+
+std::string behaviourChange(const std::string& before, const std::string& after, const passes::PassOptions& options,
+                            unsigned inputs) {
+  const auto a = grammar::read(before);
+  const auto b = grammar::read(after);
+  const std::string problems = resultChange(*a, *b, options, inputs);
   return problems.empty() ? newDependence(*a, *b, inputs / 10) : problems;
 }
 

@@ -16,7 +16,11 @@ driver::Ptxas ptxasFor(const std::string& ptx);
 // The module, with its .target lowered to `arch` if it was above.
 std::string retargeted(std::string ptx, unsigned arch);
 
-// Runs every function of both on invented inputs, and also looks for a new dependence.
+// Runs every function of both on invented inputs.
+std::string resultChange(const ir::Module& before, const ir::Module& after, const passes::PassOptions& options,
+                         unsigned inputs);
+
+// The same, and also looks for a new dependence.
 std::string behaviourChange(const std::string& before, const std::string& after,
                             const passes::PassOptions& options = {}, unsigned inputs = 1000);
 
