@@ -45,6 +45,9 @@ std::span<const PassInfo> allPasses() {
       {.name = "permutes", .summary = "select prmt for code that only moves bytes", .run = passes::selectPermutes},
       {.name = "rotates", .summary = "do 64-bit rotates with funnel shifts", .run = passes::selectRotates},
       {.name = "halves", .summary = "spell splits and packs of 64-bit values as one mov", .run = passes::mergeHalves},
+      {.name = "loop-words",
+       .summary = "carry the limbs of a sum round a loop as words",
+       .run = passes::carryWordsRoundLoops},
   });
   return kPasses;
 }

@@ -7,5 +7,6 @@ namespace ptxopt::passes {
 
 void flattenCarryBranches(PassContext& context);
 void rebuildCarries(PassContext& context);
+void carryWordsRoundLoops(PassContext& context);
 
 }  // namespace ptxopt::passes

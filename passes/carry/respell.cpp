@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/cost.h"
 #include "passes/carry/instructions.h"
 
 namespace ptxopt::passes::carry {
@@ -182,6 +183,11 @@ void tidy(Lowered& lowered, ir::MnemonicTable& mnemonics) {
     copy.placeAt(lowered.positions[index]);
   }
   lowered = std::move(copy.result);
+}
+
+bool addsInPairs(unsigned arch) {
+  return ir::costOf(ir::Primitive::AddCarry64, arch).instructions <
+         2 * ir::costOf(ir::Primitive::AddCarry32, arch).instructions;
 }
 
 Lowered inPairs(const Lowered& lowered, ir::MnemonicTable& mnemonics) { return Pairer(lowered, mnemonics).run(); }

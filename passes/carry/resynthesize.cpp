@@ -16,6 +16,8 @@ using Status = Solution::Status;
 
 // The estimate errs, and ptxas answers any change with a different schedule, so a small gain is none.
 constexpr double kLeastSaving = 1.5;
+// Products need register pairs, and with them moves that the estimate does not see.
+constexpr double kLeastSavingWithProducts = 3.5;
 constexpr double kLeastShareSaved = 0.06;
 
 // Beyond this a candidate cannot win, and is not worth lowering.
@@ -31,7 +33,8 @@ double rank(const ir::Cost& cost) { return cost.instructions + (cost.multiplies 
 
 bool pays(const ir::Cost& before, const ir::Cost& after) {
   const double saving = before.instructions - after.instructions;
-  return saving >= std::max(kLeastSaving, kLeastShareSaved * before.instructions) && load(after) < load(before);
+  const double least = after.multiplies > 0 ? kLeastSavingWithProducts : kLeastSaving;
+  return saving >= std::max(least, kLeastShareSaved * before.instructions) && load(after) < load(before);
 }
 
 bool multipliesByOnes(const Code& code) {
@@ -144,11 +147,7 @@ class Attempt {
     if (terms > kMaxTermsPerStatement * problem_.code.statements.size()) return;
     Lowered lowered =
         lower(netlist, problem_.code.widths, inputs_, problem_.places, problem_.mnemonics, problem_.target);
-    const auto instructions = [&](ir::Primitive primitive) {
-      return ir::costOf(primitive, problem_.arch).instructions;
-    };
-    if (instructions(ir::Primitive::AddCarry64) < 2 * instructions(ir::Primitive::AddCarry32) &&
-        problem_.target.supports(ir::gates::kCarry64)) {
+    if (addsInPairs(problem_.arch) && problem_.target.supports(ir::gates::kCarry64)) {
       add(inPairs(lowered, problem_.mnemonics));
     }
     add(std::move(lowered));
