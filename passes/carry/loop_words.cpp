@@ -26,7 +26,13 @@ bool hasCarry(const Statement& statement) {
   return statement.opcode() != ir::Opcode::Unknown && carry::touchesFlag(statement);
 }
 
-// A phi that is only ever split, and that comes round as a pack from a block with carry chains.
+// The halves of a product are in a pair anyway, and are better left in it.
+bool leavesLooseWord(const Statement* source) {
+  using enum ir::Opcode;
+  return source != nullptr && (source->is(Selp) || source->is(Add) || source->is(Addc) || carry::subtracts(*source));
+}
+
+// A phi that is only ever split, and that comes round as a pack of loose words from a block with carry chains.
 bool isCarriedAsWords(PassContext& context, ValueId phi, const std::vector<bool>& hasChains) {
   const ir::Values& values = context.analyses.values();
   const auto users = values.users(phi);
@@ -35,7 +41,10 @@ bool isCarriedAsWords(PassContext& context, ValueId phi, const std::vector<bool>
   };
   const auto comesRoundPacked = [&](ValueId input) {
     const Statement* source = values.definition(input);
-    return source != nullptr && isPack(*source) && hasChains[values[input].block] &&
+    const auto isLoose = [&](size_t half) {
+      return leavesLooseWord(values.definition(values.operand(values[input].position, half)));
+    };
+    return source != nullptr && isPack(*source) && isLoose(1) && isLoose(2) && hasChains[values[input].block] &&
            context.analyses.flow().dominates(values[phi].block, values[input].block);
   };
   return users.size() == values[phi].useCount && std::ranges::any_of(values.incoming(phi), comesRoundPacked) &&
