@@ -6,6 +6,8 @@
 #include <optional>
 #include <ranges>
 
+#include "driver/text.h"
+
 namespace ptxopt::driver {
 namespace {
 
@@ -19,14 +21,6 @@ auto linesOf(std::string_view text) {
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
-// What follows `open`, up to `close` or the end. Empty if `open` does not occur.
-std::string_view between(std::string_view text, std::string_view open, char close) {
-  const size_t start = text.find(open);
-  if (start == std::string_view::npos) return {};
-  text.remove_prefix(start + open.size());
-  return text.substr(0, text.find(close));
 }
 
 unsigned numberAfter(std::string_view text, std::string_view prefix) {

@@ -1,4 +1,4 @@
-// Finds NVIDIA's programs, and makes the shadow toolkit in which the shim stands in for ptxas.
+// Finds NVIDIA's programs.
 #pragma once
 
 #include <filesystem>
@@ -9,6 +9,8 @@ namespace ptxopt::driver {
 
 // What each shim that led to this process took for ptxas, with ':' between them.
 constexpr const char* kCallersVariable = "PTX_OPT_CALLERS";
+// In a shadow toolkit: the link to the real one.
+constexpr std::string_view kRealToolkit = "ptx-opt-real-toolkit";
 
 // Those in PATH, CUDA_HOME, CUDA_PATH and /usr/local/cuda, in that order.
 std::vector<std::filesystem::path> findPrograms(std::string_view name);
@@ -18,8 +20,7 @@ std::optional<std::filesystem::path> findPtxas();
 // Looks beside ptxas first, for one of the same version.
 std::optional<std::filesystem::path> findDisassembler(const std::filesystem::path& ptxas);
 
-// Fills `folder` with links to all of a CUDA toolkit, but to the shim for bin/ptxas. An empty `toolkit` stands for the
-// one that has nvcc or else ptxas. The folder must be new, empty or a shadow toolkit.
-void makeShadowToolkit(const std::filesystem::path& folder, std::filesystem::path toolkit);
+// The one beside this program. Throws if it is missing.
+std::filesystem::path installedShim();
 
 }  // namespace ptxopt::driver

@@ -8,7 +8,7 @@
 #include "driver/messages.h"
 #include "driver/progress.h"
 #include "driver/report.h"
-#include "driver/toolkit.h"
+#include "driver/shadow_toolkit.h"
 
 namespace ptxopt::driver {
 namespace {

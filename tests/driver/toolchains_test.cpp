@@ -1,9 +1,12 @@
 // With real compilers and an installed copy. What needs nvcc says so if there is none.
+#include "driver/text.h"
 #include "driver/toolkit.h"
 #include "tests/driver/programs.h"
 
 namespace ptxopt::tests {
 namespace {
+
+namespace fs = std::filesystem;
 
 const std::string kChanged = " 1 functions.changed";
 
@@ -31,14 +34,34 @@ TEST_CASE("clang through --ptxas-path") {
 }
 
 TEST_CASE("nvcc through a shadow toolkit") {
-  const std::filesystem::path nvcc = findNvcc();
+  const std::string nvcc = findNvcc();
   if (nvcc.empty()) return;
   const TemporaryFolder folder;
-  succeeded(ptxOpt({"--shadow-toolkit", folder / "cuda", "--cuda-path", canonical(nvcc).parent_path().parent_path()}));
+  fs::path toolkit = folder / "elsewhere";
+  fs::create_directories(toolkit / "bin");
+  SUBCASE("as it is installed") { toolkit = fs::path(nvcc).parent_path().parent_path(); }
+  SUBCASE("behind a link") { fs::create_symlink(nvcc, toolkit / "bin/nvcc"); }
+  SUBCASE("behind a script") { writeScript(toolkit / "bin/nvcc", "exec '" + nvcc + "' \"$@\"\n"); }
+  succeeded(ptxOpt({"--shadow-toolkit", folder / "cuda", "--cuda-path", toolkit}));
   const ProcessResult result =
       succeeded(runProcess({folder / "cuda/bin/nvcc", "-arch=sm_90", "-Xptxas", "--ptx-opt-stats", "-c", kernelSource(),
                             "-o", folder / "kernel.o"}));
   CHECK_MESSAGE(contains(result.err, kChanged), result.err);
+}
+
+// This needs no nvcc that can compile. In conda's packages, the profile names the folder of the real ptxas.
+TEST_CASE("nvcc looks for ptxas in its shadow toolkit first") {
+  const std::vector<fs::path> compilers = driver::findPrograms("nvcc");
+  REQUIRE_FALSE(compilers.empty());
+  for (const fs::path& nvcc : compilers) {
+    CAPTURE(nvcc);
+    const TemporaryFolder folder;
+    succeeded(ptxOpt({"--shadow-toolkit", folder / "cuda", "--cuda-path", nvcc.parent_path().parent_path()}));
+    const std::string steps = runProcess({folder / "cuda/bin/nvcc", "--dryrun", "-c", kernelSource()}).err;
+    const size_t lastSetting = steps.rfind("#$ PATH=");
+    REQUIRE_MESSAGE(lastSetting != std::string::npos, steps);
+    CHECK(driver::between(steps.substr(lastSetting), "=", ':') == folder / "cuda/bin");
+  }
 }
 
 TEST_CASE("a CMake project uses an installed copy") {
