@@ -6,6 +6,7 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "ir/printer.h"
@@ -34,7 +35,9 @@ class FunctionPipeline {
         function_(function),
         options_(options),
         times_(times),
-        runner_(module, function, options.passOptions, latest_) {}
+        runner_(module, function, options.passOptions, latest_) {
+    if (options.verifyEach) verifier_.emplace(module, function);
+  }
 
   passes::Findings run() {
     passes::Findings all;
@@ -46,7 +49,7 @@ class FunctionPipeline {
       for (const PassInfo& pass : options_.passes) {
         if (options_.skips && options_.skips(function_.name, pass.name)) continue;
         if (std::ranges::any_of(settled, [&](const auto& entry) { return entry.first == pass.run; })) continue;
-        if (options_.verifyEach ? runVerified(pass) : runTimed(pass)) {
+        if (verifier_ ? runVerified(pass, *verifier_) : runTimed(pass)) {
           changed = true;
           settled.clear();
           // A later run will report again what is still missed.
@@ -70,10 +73,10 @@ class FunctionPipeline {
     return changed;
   }
 
-  bool runVerified(const PassInfo& pass) {
+  bool runVerified(const PassInfo& pass, const ir::Verifier& verifier) {
     const std::string before = ir::print(module_, function_);
     const bool changed = runTimed(pass);
-    std::string fault = ir::findFault(module_, function_);
+    std::string fault = verifier.findFault();
     if (fault.empty() && !changed && ir::print(module_, function_) != before) fault = "a change was not reported";
     if (!fault.empty()) throw std::logic_error(fmt::format("after {} on {}: {}", pass.name, function_.name, fault));
     return changed;
@@ -85,6 +88,7 @@ class FunctionPipeline {
   PassTimes& times_;
   passes::Findings latest_;
   passes::PassRunner runner_;
+  std::optional<ir::Verifier> verifier_;
 };
 
 // Starting a thread costs about as much as optimizing a few hundred bytes.

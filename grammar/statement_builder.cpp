@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/verifier.h"
+
 namespace ptxopt::grammar {
 
 using ir::Opcode;
@@ -152,7 +154,9 @@ bool StatementBuilder::fitsMnemonic(const Statement& statement) const {
   }
   if (mnemonic.opcode == Opcode::Mov && statement.operands.front().braced && statement.operands.back().braced)
     return false;
-  return std::ranges::all_of(statement.operands, [&](const Operand& operand) { return fitsSlot(statement, operand); });
+  return std::ranges::all_of(statement.operands,
+                             [&](const Operand& operand) { return fitsSlot(statement, operand); }) &&
+         !ir::repeatsDestination(statement);
 }
 
 bool StatementBuilder::fitsSlot(const Statement& statement, const Operand& operand) const {

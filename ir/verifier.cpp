@@ -24,11 +24,7 @@ std::string_view operandFault(const Function& function, const Statement& stateme
   if (operand.written && (operand.isImmediate() || operand.isSymbol())) return "a destination is no register";
   if (!operand.isRegister()) return {};
   if (operand.id == kCarryFlag || operand.id >= function.registers.size()) return "a register does not exist";
-  if (!fits(function, statement, operand)) return "a register has the wrong type";
-  const auto writesIt = [&](const Operand& other) {
-    return other.written && other.isRegister() && other.id == operand.id;
-  };
-  return operand.written && std::ranges::count_if(statement.operands, writesIt) > 1 ? "a destination is repeated" : "";
+  return fits(function, statement, operand) ? "" : "a register has the wrong type";
 }
 
 std::string_view instructionFault(const Module& module, const Function& function, const Statement& statement) {
@@ -48,36 +44,11 @@ std::string_view instructionFault(const Module& module, const Function& function
   for (const Operand& operand : statement.operands) {
     if (const std::string_view fault = operandFault(function, statement, operand); !fault.empty()) return fault;
   }
-  return {};
+  return repeatsDestination(statement) ? "a destination is repeated" : "";
 }
 
 std::string describe(const Function& function, Position position, std::string_view fault) {
   return fmt::format("statement {} ({}): {}", position, function.body[position].mnemonic->text, fault);
-}
-
-std::string structureFault(const Module& module, const Function& function) {
-  std::vector<bool> isDefined(function.symbols.size());
-  uint32_t offset = 0;
-  for (Position position = 0; position < function.body.size(); ++position) {
-    const Statement& statement = function.body[position];
-    if (!statement.source.empty() && statement.source.begin < offset) return "the source's statements are out of order";
-    offset = std::max(offset, statement.source.end);
-    if (statement.scope >= function.scopeParents.size()) return "a scope does not exist";
-    if (statement.kind == Statement::Kind::Label) {
-      if (statement.edited && isDefined[statement.operands[0].id]) return "a label is defined twice";
-      isDefined[statement.operands[0].id] = true;
-    } else if (statement.isInstruction() && statement.edited) {
-      const std::string_view fault = instructionFault(module, function, statement);
-      if (!fault.empty()) return describe(function, position, fault);
-    }
-  }
-  for (Position position = 0; position < function.body.size(); ++position) {
-    const Statement& statement = function.body[position];
-    if (statement.is(Opcode::Bra) && !isDefined[statement.operands[0].id]) {
-      return describe(function, position, "its label is not defined");
-    }
-  }
-  return {};
 }
 
 // The input may read what was never written, and so may a copy of that. A new register or carry reader may not.
@@ -105,9 +76,51 @@ std::string dataFlowFault(const Function& function) {
 
 }  // namespace
 
-std::string findFault(const Module& module, const Function& function) {
-  const std::string fault = structureFault(module, function);
-  return fault.empty() ? dataFlowFault(function) : fault;
+bool repeatsDestination(const Statement& statement) {
+  const Operands& operands = statement.operands;
+  for (size_t later = 1; later < operands.size() && operands[later].written; ++later) {
+    const auto isSame = [&](const Operand& other) { return other.isRegister() && other.id == operands[later].id; };
+    if (operands[later].isRegister() && std::ranges::any_of(std::span(operands.data(), later), isSame)) return true;
+  }
+  return false;
+}
+
+Verifier::Verifier(const Module& module, const Function& function) : module_(module), function_(function) {
+  for (const Statement& statement : function.body) {
+    if (statement.opcode() != Opcode::Unknown && !instructionFault(module, function, statement).empty()) {
+      faultyInInput_.insert(statement.source.begin);
+    }
+  }
+}
+
+std::string Verifier::findFault() const {
+  const std::string fault = structureFault();
+  return fault.empty() ? dataFlowFault(function_) : fault;
+}
+
+std::string Verifier::structureFault() const {
+  std::vector<bool> isDefined(function_.symbols.size());
+  uint32_t offset = 0;
+  for (Position position = 0; position < function_.body.size(); ++position) {
+    const Statement& statement = function_.body[position];
+    if (!statement.source.empty() && statement.source.begin < offset) return "the source's statements are out of order";
+    offset = std::max(offset, statement.source.end);
+    if (statement.scope >= function_.scopeParents.size()) return "a scope does not exist";
+    if (statement.kind == Statement::Kind::Label) {
+      if (statement.edited && isDefined[statement.operands[0].id]) return "a label is defined twice";
+      isDefined[statement.operands[0].id] = true;
+    } else if (statement.isInstruction() && statement.edited && !faultyInInput_.contains(statement.source.begin)) {
+      const std::string_view fault = instructionFault(module_, function_, statement);
+      if (!fault.empty()) return describe(function_, position, fault);
+    }
+  }
+  for (Position position = 0; position < function_.body.size(); ++position) {
+    const Statement& statement = function_.body[position];
+    if (statement.is(Opcode::Bra) && !isDefined[statement.operands[0].id]) {
+      return describe(function_, position, "its label is not defined");
+    }
+  }
+  return {};
 }
 
 }  // namespace ptxopt::ir

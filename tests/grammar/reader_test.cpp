@@ -79,7 +79,8 @@ TEST_CASE("what is not fully understood is opaque") {
   for (const char* text :
        {"mov.u32 r1, -7 % 3;", "mov.u32 r1, r2+4;", "mov.u32 r1, ~0;", "mov.u32 r1, 1 ? 2 : 3;",
         "mov.f64 d1, 0f3F800000;", "mov.b64 d1, {1.0, r1};", "st.f32 [d1], d2;", "add.novel.u32 r1, r2, r3;",
-        "novel r1;", "add.u32 r1, r2;", "add.u32 r1, r2, r99;", ".reg .v2 .b32 v; mov.b32 v.x, r1;"}) {
+        "novel r1;", "add.u32 r1, r2;", "add.u32 r1, r2, r99;", ".reg .v2 .b32 v; mov.b32 v.x, r1;",
+        "mov.b64 {r1, r1}, d1;", "ld.v4.u32 {r1, r2, r1, r3}, [d1];", "setp.lt.u32 p1|p1, r1, r2;"}) {
     CHECK_MESSAGE(Body(text)[0].opaque, text);
   }
   CHECK(Body("ld .b32 /* any order */ .global r1, [d1];")[0].is(ir::Opcode::Ld));
