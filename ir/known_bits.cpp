@@ -1,6 +1,7 @@
 #include "ir/known_bits.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace ptxopt::ir {
 namespace {
@@ -75,26 +76,75 @@ uint64_t largestOf(const Symbol& symbol) {
 }
 
 KnownBits::KnownBits(const Function& function, const Values& values)
-    : function_(function), values_(values), known_(values.size(), kUnreached) {
-  std::vector<ValueId> phis;
-  for (ValueId id = 0; id < values.size(); ++id) {
-    known_[id] = compute(id);
-    if (values[id].kind == Value::Kind::Phi && values[id].useCount > 0) phis.push_back(id);
+    : function_(function), values_(values), known_(values.size(), kUnreached), visits_(values.size(), kUnvisited) {}
+
+// All that `compute` reads.
+void KnownBits::forEachDependency(ValueId id, const auto& visit) const {
+  const Value& value = values_[id];
+  if (value.kind == Value::Kind::Phi && value.useCount > 0) std::ranges::for_each(values_.incoming(id), visit);
+  if (value.kind != Value::Kind::Definition) return;
+  if (value.previous != kNone) visit(value.previous);
+  const Statement& statement = function_.body[value.position];
+  if (value.reg == kCarryFlag || statement.effect() != Effect::Pure || !isInteger(statement.type())) return;
+  for (size_t index = 0; index < statement.operands.size(); ++index) {
+    const Operand& operand = statement.operands[index];
+    if (operand.isRegister() && !operand.written && statement.typeOf(operand) != Type::Pred) {
+      visit(values_.operand(value.position, index));
+    }
   }
+}
+
+// Gabow's search for strongly connected components, which finishes each after all that it depends on.
+void KnownBits::solve(ValueId root) const {
+  struct Step {
+    ValueId id;
+    bool isLeaving;
+  };
+  boost::container::small_vector<Step, 64> steps{{.id = root, .isLeaving = false}};
+  boost::container::small_vector<ValueId, 64> open;
+  boost::container::small_vector<uint32_t, 64> firstOfComponent;
+  while (!steps.empty()) {
+    const auto [id, isLeaving] = steps.back();
+    steps.pop_back();
+    if (visits_[id] == kUnvisited) {
+      open.push_back(id);
+      visits_[id] = firstOfComponent.emplace_back(open.size());
+      steps.push_back({.id = id, .isLeaving = true});
+      forEachDependency(id, [&](ValueId input) {
+        if (visits_[input] != kSolved) steps.push_back({.id = input, .isLeaving = false});
+      });
+    } else if (!isLeaving) {
+      while (firstOfComponent.back() > visits_[id]) firstOfComponent.pop_back();
+    } else if (firstOfComponent.back() == visits_[id]) {
+      const size_t first = visits_[id] - 1;
+      const std::span members(open.data() + first, open.size() - first);
+      if (members.size() == 1) {
+        known_[id] = compute(id);
+      } else {
+        solveCycle(members);
+      }
+      for (const ValueId member : members) visits_[member] = kSolved;
+      open.resize(first);
+      firstOfComponent.pop_back();
+    }
+  }
+}
+
+void KnownBits::solveCycle(std::span<ValueId> members) const {
+  std::ranges::sort(members);
+  const auto isPhi = [&](ValueId id) { return values_[id].kind == Value::Kind::Phi; };
   // Only a phi reads a later value, so all is settled once no phi changes.
-  for (int sweep = 1;; ++sweep) {
-    auto firstChanged = static_cast<ValueId>(values.size());
-    for (const ValueId phi : phis) {
-      const unsigned width = bitWidth(function.typeOf(values[phi].reg));
+  bool changed = true;
+  for (int sweep = 1; changed; ++sweep) {
+    for (const ValueId id : members) known_[id] = isPhi(id) ? either(known_[id], compute(id)) : compute(id);
+    changed = false;
+    for (const ValueId phi : members | std::views::filter(isPhi)) {
+      const unsigned width = bitWidth(function_.typeOf(values_[phi].reg));
       Known merged = either(known_[phi], compute(phi));
       if (merged == known_[phi] && sweep < 4 * kPatience) continue;
       if (sweep >= kPatience) merged = truncated(bounded(~uint64_t{0}, merged.trailingZeros()), width);
       if (sweep >= 4 * kPatience) merged = Known::anything(width);
-      if (std::exchange(known_[phi], merged) != merged) firstChanged = std::min(firstChanged, phi);
-    }
-    if (firstChanged == values.size()) return;
-    for (ValueId id = firstChanged; id < values.size(); ++id) {
-      known_[id] = values[id].kind == Value::Kind::Phi ? either(known_[id], compute(id)) : compute(id);
+      changed |= std::exchange(known_[phi], merged) != merged;
     }
   }
 }
@@ -106,7 +156,7 @@ Known KnownBits::operand(Position position, size_t index) const {
   const unsigned width = operand.address ? 64 : bitWidth(statement.typeOf(operand));
   if (operand.isSymbol()) return truncated(bounded(largestOf(function_.symbols[operand.id]), 0), width);
   if (!operand.isRegister() || operand.negated) return Known::anything(width);
-  return truncated(known_[values_.operand(position, index)], width);
+  return truncated((*this)[values_.operand(position, index)], width);
 }
 
 Known KnownBits::compute(ValueId id) const {

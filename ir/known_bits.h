@@ -25,15 +25,25 @@ struct Known {
 // The largest number that reading the symbol can give.
 uint64_t largestOf(const Symbol& symbol);
 
+// Most values are never asked about, so each is worked out on demand. The order of the questions changes no answer.
 class KnownBits {
  public:
   KnownBits(const Function& function, const Values& values);
 
-  [[nodiscard]] const Known& operator[](ValueId id) const { return known_[id]; }
+  [[nodiscard]] const Known& operator[](ValueId id) const {
+    if (visits_[id] == kUnvisited) solve(id);
+    return known_[id];
+  }
   // Of a register or immediate that the statement reads, cut to the type at which it is read.
   [[nodiscard]] Known operand(Position position, size_t index) const;
 
  private:
+  static constexpr uint32_t kUnvisited = 0;
+  static constexpr uint32_t kSolved = kNone;
+
+  void solve(ValueId root) const;
+  void solveCycle(std::span<ValueId> members) const;
+  void forEachDependency(ValueId id, const auto& visit) const;
   [[nodiscard]] Known compute(ValueId id) const;
   [[nodiscard]] Known result(const Value& value) const;
   [[nodiscard]] Known extreme(Position position) const;
@@ -42,7 +52,8 @@ class KnownBits {
 
   const Function& function_;
   const Values& values_;
-  std::vector<Known> known_;
+  mutable std::vector<Known> known_;
+  mutable std::vector<uint32_t> visits_;  // While a value is being solved: its place in the search, from 1.
 };
 
 }  // namespace ptxopt::ir

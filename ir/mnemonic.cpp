@@ -81,6 +81,19 @@ bool fitsRow(const Mnemonic& mnemonic) {
   return mnemonic.opcode != Opcode::Lop3 || mnemonic.modifiers == 0;
 }
 
+Type typeOfSlot(const Mnemonic& mnemonic, size_t slot) {
+  // cvt.pack names the type of one packed element, not that of its result.
+  if (slot == 0 && mnemonic.has(Modifier::Pack)) return Type::U32;
+  switch (std::tolower(mnemonic.slots[slot])) {
+    case 't': return mnemonic.type;
+    case 's': return mnemonic.sourceType;
+    case 'w': return mnemonic.has(Modifier::Wide) ? widened(mnemonic.type) : mnemonic.type;
+    case 'u': return Type::U32;
+    case 'p': return Type::Pred;
+    default: return Type::None;
+  }
+}
+
 }  // namespace
 
 Mnemonic::Mnemonic(std::string_view spelling) : text(spelling) {
@@ -97,23 +110,9 @@ Mnemonic::Mnemonic(std::string_view spelling) : text(spelling) {
     understood &= decodeModifier(*this, std::string_view(word.begin(), word.end()));
   }
   understood = understood && fitsRow(*this);
+  for (size_t slot = 0; slot < slots.size(); ++slot) slotTypes.at(slot) = typeOfSlot(*this, slot);
   writesCarry = has(Modifier::Cc) || opcode == Opcode::Unknown;
   if (effect < Effect::Ordered && (!understood || isStrongAccess(*this))) effect = Effect::Ordered;
-}
-
-Type Mnemonic::slotType(unsigned slot) const {
-  if (slot >= slots.size()) return Type::None;
-  // cvt.pack names the type of one packed element, not that of its result.
-  if (slot == 0 && has(Modifier::Pack)) return Type::U32;
-  constexpr char kLowerCase = 0x20;
-  switch (slots[slot] | kLowerCase) {
-    case 't': return type;
-    case 's': return sourceType;
-    case 'w': return has(Modifier::Wide) ? widened(type) : type;
-    case 'u': return Type::U32;
-    case 'p': return Type::Pred;
-    default: return Type::None;
-  }
 }
 
 const Mnemonic& MnemonicTable::operator[](std::string_view spelling) {

@@ -1,6 +1,7 @@
 // An opcode with its modifiers, such as "mad.lo.cc.u32", decoded once for each module.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 #include <mutex>
@@ -28,7 +29,7 @@ struct Mnemonic {
 
   [[nodiscard]] bool has(Modifier modifier) const { return ((modifiers >> static_cast<int>(modifier)) & 1) != 0; }
   // The type of the operand at a place in the comma-separated list; None for an address or a label.
-  [[nodiscard]] Type slotType(unsigned slot) const;
+  [[nodiscard]] Type slotType(unsigned slot) const { return slot < slotTypes.size() ? slotTypes[slot] : Type::None; }
 
   std::string text;
   Opcode opcode = Opcode::Unknown;
@@ -41,6 +42,7 @@ struct Mnemonic {
   uint8_t vectorLength = 1;
   uint64_t modifiers = 0;
   std::string slots;  // The letters of OpcodeRow::operands.
+  std::array<Type, 8> slotTypes{};
   uint8_t requiredSlots = 0;
   bool readsCarry = false;
   bool writesCarry = false;

@@ -41,10 +41,10 @@ std::span<const Operand> Statement::slot(unsigned index) const {
   return {operands.data() + (found.begin() - operands.begin()), found.size()};
 }
 
-Type Statement::typeOf(const Operand& operand) const {
-  const Type whole = mnemonic->slotType(operand.slot);
-  if (!operand.braced || mnemonic->opcode != Opcode::Mov) return whole;
-  return untypedOfWidth(bitWidth(whole) / static_cast<unsigned>(slot(operand.slot).size()));
+Type Statement::typeOfElement(unsigned slot) const {
+  const Type whole = mnemonic->slotType(slot);
+  if (mnemonic->opcode != Opcode::Mov) return whole;
+  return untypedOfWidth(bitWidth(whole) / static_cast<unsigned>(this->slot(slot).size()));
 }
 
 bool Statement::accepts(const Operand& operand, Type registerType) const {

@@ -56,7 +56,9 @@ struct Operand {
   uint64_t bits = 0;
 };
 
-using Operands = boost::container::small_vector<Operand, 4>;
+using Operands =
+    boost::container::small_vector<Operand, 4, void,
+                                   boost::container::small_vector_options_t<boost::container::stored_size<uint32_t>>>;
 
 // What stands between two commas: one operand, or a vector in braces.
 struct Slot {
@@ -91,7 +93,10 @@ struct Statement {
   }
   [[nodiscard]] std::span<const Operand> slot(unsigned index) const;
   // The type at which an operand is read or written; for part of a packed `mov`, that part's.
-  [[nodiscard]] Type typeOf(const Operand& operand) const;
+  [[nodiscard]] Type typeOf(const Operand& operand) const {
+    return operand.braced ? typeOfElement(operand.slot) : mnemonic->slotType(operand.slot);
+  }
+  [[nodiscard]] Type typeOfElement(unsigned slot) const;
   // Whether ptxas takes a register declared with `registerType` in that operand's place.
   [[nodiscard]] bool accepts(const Operand& operand, Type registerType) const;
 

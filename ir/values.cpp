@@ -256,13 +256,6 @@ Values::Values(const Function& function, const ControlFlow& flow) : function_(fu
   ValueBuilder(*this).build();
 }
 
-const Statement* Values::definition(ValueId id) const {
-  if (id == kNone) return nullptr;
-  const Value& value = values_[id];
-  const bool decides = value.kind == Value::Kind::Definition && value.previous == kNone && !isPinned(value.reg);
-  return decides ? &function_.body[value.position] : nullptr;
-}
-
 std::span<const ValueId> Values::incoming(ValueId phi) const {
   return std::span(incoming_).subspan(values_[phi].firstIncoming, flow_[values_[phi].block].predecessors.size());
 }

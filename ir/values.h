@@ -49,7 +49,12 @@ class Values {
   [[nodiscard]] ValueId carryOut(Position position) const { return slots_[firstSlot_[position] + 2]; }
 
   // The instruction that alone decides the value: understood, unguarded, and not writing a pinned register. Or null.
-  [[nodiscard]] const Statement* definition(ValueId id) const;
+  [[nodiscard]] const Statement* definition(ValueId id) const {
+    if (id == kNone) return nullptr;
+    const Value& value = values_[id];
+    const bool decides = value.kind == Value::Kind::Definition && value.previous == kNone && !isPinned(value.reg);
+    return decides ? &function_.body[value.position] : nullptr;
+  }
   // A phi's inputs, in the order of its block's predecessors.
   [[nodiscard]] std::span<const ValueId> incoming(ValueId phi) const;
   // Whether the value's register still holds it just before `position`, which its definition must dominate.

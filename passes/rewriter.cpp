@@ -1,7 +1,6 @@
 #include "passes/rewriter.h"
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 
 namespace ptxopt::passes {
@@ -104,7 +103,12 @@ void Rewriter::insert(Position position, Place place, Statement statement) {
   statement.edited = true;
   // A closing brace is still inside its scope, and an opening one is outside.
   statement.scope = position < body.size() ? body[position].scope : 0;
-  edits_.push_back({.position = position, .place = place, .statement = std::move(statement)});
+  record(position, place, std::move(statement));
+}
+
+void Rewriter::record(Position position, Place place, Statement statement) {
+  edits_.push_back({.position = position, .place = place, .statement = static_cast<uint32_t>(statements_.size())});
+  statements_.push_back(std::move(statement));
 }
 
 void Rewriter::replace(Position position, Statement statement) {
@@ -112,7 +116,7 @@ void Rewriter::replace(Position position, Statement statement) {
   statement.source = function_.body[position].source;
   statement.scope = function_.body[position].scope;
   statement.edited = true;
-  edits_.push_back({.position = position, .place = Place::Instead, .statement = std::move(statement)});
+  record(position, Place::Instead, std::move(statement));
 }
 
 void Rewriter::erase(Position position) {
@@ -130,29 +134,32 @@ bool Rewriter::commit() {
   function_.changed |= changed_ || !edits_.empty();
   if (edits_.empty()) return changed_;
 
-  std::vector<uint32_t> order(edits_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [&](uint32_t index) { return std::pair(edits_[index].position, edits_[index].place); });
-
+  std::ranges::sort(edits_);
   std::vector<Statement>& old = function_.body;
-  std::vector<Statement> body;
-  body.reserve(old.size() + static_cast<size_t>(std::ranges::count_if(
-                                edits_, [](const Edit& edit) { return edit.place < Place::Instead; })));
+  const auto insertions =
+      static_cast<size_t>(std::ranges::count_if(edits_, [](const Edit& edit) { return edit.place < Place::Instead; }));
+  // Without insertions, no statement moves back, so the body is rewritten where it is.
+  std::vector<Statement> grown(insertions == 0 ? 0 : old.size() + insertions);
+  std::vector<Statement>& body = insertions == 0 ? old : grown;
   Position next = 0;
-  for (const uint32_t index : order) {
-    Edit& edit = edits_[index];
-    for (; next < edit.position; ++next) body.push_back(std::move(old[next]));
-    if (edit.place == Place::Erased) {
-      if (!old[next].source.empty()) function_.erased.push_back(old[next].source);
-    } else {
-      body.push_back(std::move(edit.statement));
+  size_t size = 0;
+  const auto keepUpTo = [&](size_t end) {
+    for (; next < end; ++next, ++size) {
+      if (&body[size] != &old[next]) body[size] = std::move(old[next]);
+    }
+  };
+  for (const Edit& edit : edits_) {
+    keepUpTo(edit.position);
+    if (edit.place != Place::Erased) {
+      body[size++] = std::move(statements_[edit.statement]);
+    } else if (!old[next].source.empty()) {
+      function_.erased.push_back(old[next].source);
     }
     if (edit.place >= Place::Instead) ++next;
   }
-  for (; next < old.size(); ++next) body.push_back(std::move(old[next]));
-  old = std::move(body);
-  edits_.clear();
+  keepUpTo(old.size());
+  body.resize(size);
+  old.swap(body);
   return true;
 }
 

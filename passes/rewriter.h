@@ -50,27 +50,31 @@ class Rewriter {
   // For a change that was made outside the statements, or to them directly.
   void markChanged() { changed_ = true; }
 
-  // Returns whether the function changed.
+  // Returns whether the function changed. Call it once, last.
   bool commit();
 
  private:
   // The order of edits at one position.
   enum class Place : uint8_t { Copy, AfterPrevious, Before, Instead, Erased };
   struct Edit {
+    auto operator<=>(const Edit&) const = default;
+
     ir::Position position;
     Place place;
-    ir::Statement statement;
+    uint32_t statement = 0;  // Indexes `statements_`, which are in the order of the calls.
   };
 
   [[nodiscard]] static ir::Statement make(const ir::Mnemonic& mnemonic, ir::Operand result,
                                           std::initializer_list<ir::Slot> sources);
   void markEdited(ir::Position position);
+  void record(ir::Position position, Place place, ir::Statement statement);
   void insert(ir::Position position, Place place, ir::Statement statement);
 
   ir::Module& module_;
   ir::Function& function_;
   ir::Analyses& analyses_;
   std::vector<Edit> edits_;
+  std::vector<ir::Statement> statements_;
   std::vector<bool> edited_;
   boost::unordered_flat_map<ir::ValueId, ir::Operand> copies_;
   bool changed_ = false;
