@@ -11,13 +11,15 @@
 namespace ptxopt::driver {
 
 std::span<const PassInfo> allPasses() {
+  static constexpr PassInfo kDeclarations{.name = "declarations",
+                                          .summary = "delete unused register declarations and empty scopes",
+                                          .run = passes::removeUnusedDeclarations};
   static constexpr auto kPasses = std::to_array<PassInfo>({
-      // Most functions need only these three. With them first, the costly passes see such a function once.
+      // Most functions need only clean-up. With it first, the costly passes see such a function once.
+      kDeclarations,
       {.name = "copies", .summary = "read the original in place of a copy", .run = passes::propagateCopies},
       {.name = "dead-code", .summary = "delete instructions whose results are not used", .run = passes::removeDeadCode},
-      {.name = "declarations",
-       .summary = "delete unused register declarations and empty scopes",
-       .run = passes::removeUnusedDeclarations},
+      kDeclarations,
       {.name = "carry-branches",
        .summary = "turn an `if` around a carry into a select",
        .run = passes::flattenCarryBranches},

@@ -1,4 +1,4 @@
-// Makes the readers of a copy read the original, which leaves the mov dead. Moves between b32 and f32 registers, or
+// Makes the readers of a copy read the original, and deletes the mov. Moves between b32 and f32 registers, or
 // b64 and f64, are copies too. Constants stay in their registers: ptxas miscompiles some carry instructions with
 // immediates, and gains nothing from the others.
 #include <algorithm>
@@ -25,11 +25,13 @@ class CopyPropagation {
         function_(context.function),
         values_(context.analyses.values()),
         original_(values_.size(), ir::kNone),
-        newHome_(values_.size(), ir::kNone) {}
+        newHome_(values_.size(), ir::kNone),
+        readsGone_(values_.size()) {}
 
   void run() {
     for (ValueId id = 0; id < values_.size(); ++id) noteCopy(id);
-    for (Position position = 0; position < function_.body.size(); ++position) {
+    // Backwards, so that a copy's readers have mostly been seen. Deleting it here spares a round of analysis.
+    for (auto position = static_cast<Position>(function_.body.size()); position-- > 0;) {
       if (function_.body[position].opcode() != ir::Opcode::Unknown) rewrite(position);
     }
   }
@@ -70,14 +72,24 @@ class CopyPropagation {
     return statement.accepts(operand, function_.typeOf(reg)) ? reg : ir::kNone;
   }
 
+  [[nodiscard]] bool isUnreadCopy(Position position) const {
+    const ValueId id = isCopy(function_.body[position]) ? values_.operand(position, 0) : ir::kNone;
+    return id != ir::kNone && original_[id] != ir::kNone && readsGone_[id] == values_[id].useCount;
+  }
+
   void rewrite(Position position) {
     const Statement& statement = function_.body[position];
+    if (isUnreadCopy(position)) {
+      ++readsGone_[values_.operand(position, 1)];
+      return context_.rewriter.erase(position);
+    }
     std::optional<Statement> edited;
     for (size_t index = 0; index < statement.operands.size(); ++index) {
       const ir::RegisterId reg = replacement(position, index);
       if (reg == ir::kNone || reg == statement.operands[index].id) continue;
       if (!edited) edited = statement;
       edited->operands[index].id = reg;
+      if (!statement.operands[index].written) ++readsGone_[values_.operand(position, index)];
       context_.count("copies.operands");
     }
     if (const ValueId guard = values_.guard(position); guard != ir::kNone && original_[guard] != ir::kNone) {
@@ -85,6 +97,7 @@ class CopyPropagation {
       if (values_[original].reg != statement.guard && values_.isAvailable(original, position)) {
         if (!edited) edited = statement;
         edited->guard = values_[original].reg;
+        ++readsGone_[guard];
       }
     }
     const Statement& result = edited ? *edited : statement;
@@ -100,6 +113,7 @@ class CopyPropagation {
   const ir::Values& values_;
   std::vector<ValueId> original_;        // For each copy, the value at the start of its chain.
   std::vector<ir::RegisterId> newHome_;  // For a value that moves into the register of one of its copies.
+  std::vector<uint32_t> readsGone_;      // For each copy.
 };
 
 }  // namespace
