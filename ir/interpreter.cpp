@@ -1,40 +1,57 @@
 #include "ir/interpreter.h"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "ir/evaluator.h"
 #include "ir/hash.h"
 #include "ir/interpreter_memory.h"
-#include "ir/soft_float.h"
 #include "ir/uninterpreted.h"
 
 namespace ptxopt::ir {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "values are copied to and from memory as they lie");
+using Argument = Uninterpreted::Argument;
 
-Uint128 truncate(Uint128 bits, unsigned width) { return width == 0 || width > 64 ? bits : bits & lowMask(width); }
-
-Uint128 fromBytes(std::span<const uint8_t> bytes) {
-  Uint128 bits = 0;
-  std::memcpy(&bits, bytes.data(), std::min(bytes.size(), sizeof bits));
-  return bits;
-}
-
-Bytes toBytes(Uint128 bits, Type type) {
-  Bytes bytes(type == Type::None ? sizeof bits : (bitWidth(type) + 7) / 8);
-  std::memcpy(bytes.data(), &bits, bytes.size());
-  return bytes;
-}
+size_t sizeOf(Type type) { return type == Type::None ? sizeof(Uint128) : (bitWidth(type) + 7) / 8; }
 
 uint64_t windowOf(Space space) { return space == Space::Generic || space == Space::Global ? 0 : kGenericWindow; }
+
+// A strong access is the same whichever way its type and its state space are spelled.
+std::string orderingOf(const Mnemonic& mnemonic) {
+  std::string text = mnemonic.text + '.';
+  for (const std::string_view word : {nameOf(mnemonic.type), nameOf(mnemonic.space)}) {
+    const size_t start = text.find(fmt::format(".{}.", word));
+    if (start != std::string::npos) text.erase(start, word.size() + 1);
+  }
+  text.pop_back();
+  return text;
+}
+
+uint64_t specialRegister(std::string_view name, const Launch& launch) {
+  const auto axis = static_cast<size_t>(name.back() - 'x');
+  if (axis < 3) {
+    if (name.starts_with("%tid.")) return launch.thread.at(axis);
+    if (name.starts_with("%ntid.")) return launch.blockSize.at(axis);
+    if (name.starts_with("%ctaid.")) return launch.block.at(axis);
+    if (name.starts_with("%nctaid.")) return launch.gridSize.at(axis);
+  }
+  const auto [x, y, z] = launch.thread;
+  const uint32_t lane = (x + (launch.blockSize[0] * (y + (launch.blockSize[1] * z)))) % 32;
+  if (name == "%laneid") return lane;
+  if (name == "%lanemask_eq") return 1U << lane;
+  if (name == "%lanemask_lt") return lowMask(lane);
+  if (name == "%lanemask_le") return lowMask(lane + 1);
+  if (name == "%lanemask_ge") return ~lowMask(lane);
+  if (name == "%lanemask_gt") return ~lowMask(lane + 1);
+  return mixAll(launch.seed, name);
+}
 
 struct Frame {
   const Function& function;
   const Frame* caller = nullptr;
-  std::vector<Uint128> registers;
+  std::vector<Bits> registers;
 };
 
 }  // namespace
@@ -48,8 +65,13 @@ class Interpreter::Thread {
         memory_(interpreter.module_, layout_, launch, function.isKernel) {}
 
   Trace run(const Function& function) {
+    std::vector<Data> arguments;
+    for (const Bytes& bytes : launch_.arguments) {
+      std::ranges::transform(bytes, std::back_inserter(arguments.emplace_back()),
+                             [](uint8_t value) { return Byte{value}; });
+    }
     try {
-      for (Bytes& result : invoke(function, launch_.arguments)) {
+      for (Data& result : invoke(function, arguments)) {
         trace_.events.push_back({.kind = Event::Kind::Result, .bytes = std::move(result)});
       }
     } catch (const Stop& stop) {
@@ -61,7 +83,7 @@ class Interpreter::Thread {
   }
 
  private:
-  std::vector<Bytes> invoke(const Function& function, std::span<const Bytes> arguments) {
+  std::vector<Data> invoke(const Function& function, std::span<const Data> arguments) {
     if (!function.understood) throw Stop(Trace::Ending::Unsupported, "its control flow is not understood");
     if (arguments.size() != function.parameters.size() + function.registerParameters.size()) {
       throw Stop(Trace::Ending::Unsupported, "a function has other parameters than it is given");
@@ -69,15 +91,15 @@ class Interpreter::Thread {
     Frame frame{.function = function, .caller = frame_};
     Frame* const caller = std::exchange(frame_, &frame);
     frame.registers.reserve(function.registers.size());
-    for (const Register& reg : function.registers) {
-      frame.registers.push_back(truncate(garbageAt(launch_, frame.registers.size()), bitWidth(reg.type)));
-    }
+    for (const Register& reg : function.registers)
+      frame.registers.push_back(unwritten(launch_).truncated(bitWidth(reg.type)));
+    for (const Variable* result : function.results) setContents(*result, unwritten(launch_).bytes(result->size));
 
     auto argument = arguments.begin();
-    for (const Variable* parameter : function.parameters) memory_.write(layout_.addressOf(*parameter), *argument++);
-    for (const RegisterId id : function.registerParameters) assign(Operand::reg(id), fromBytes(*argument++));
+    for (const Variable* parameter : function.parameters) setContents(*parameter, *argument++);
+    for (const RegisterId id : function.registerParameters) assign(Operand::reg(id), Bits::of(*argument++));
     executeBody();
-    std::vector<Bytes> results;
+    std::vector<Data> results;
     results.reserve(function.results.size() + function.registerResults.size());
     for (const Variable* result : function.results) results.push_back(contentsOf(*result));
     for (const RegisterId id : function.registerResults) results.push_back(contentsOf(Operand::reg(id)));
@@ -92,7 +114,8 @@ class Interpreter::Thread {
       const Statement& statement = body[position];
       if (!statement.isInstruction()) continue;
       if (++steps_ > launch_.stepLimit) throw Stop(Trace::Ending::StepLimit, "it does not end within the step limit");
-      if (statement.isGuarded() && (frame_->registers[statement.guard] != 0) == statement.guardNegated) continue;
+      if (statement.isGuarded() && (decidedBy(frame_->registers[statement.guard]) != 0) == statement.guardNegated)
+        continue;
       switch (statement.opcode()) {
         case Opcode::Bra:
           trace_.footprint = mix(trace_.footprint, position);
@@ -112,46 +135,52 @@ class Interpreter::Thread {
     }
   }
 
-  uint64_t valueOf(const Symbol& symbol) {
-    if (symbol.variable != nullptr) return layout_.addressOf(*symbol.variable) - windowOf(symbol.variable->space);
-    if (symbol.kind == Symbol::Kind::Changing) {
-      trace_.events.push_back({.kind = Event::Kind::Ordered, .instruction = std::string(symbol.name)});
-      return ++counterReads_ << 12;
-    }
-    const auto axis = static_cast<size_t>(symbol.name.back() - 'x');
-    if (axis < 3) {
-      if (symbol.name.starts_with("%tid.")) return launch_.thread.at(axis);
-      if (symbol.name.starts_with("%ntid.")) return launch_.blockSize.at(axis);
-      if (symbol.name.starts_with("%ctaid.")) return launch_.block.at(axis);
-      if (symbol.name.starts_with("%nctaid.")) return launch_.gridSize.at(axis);
-    }
-    return symbol.name == "%laneid" ? launch_.thread[0] % 32 : mixAll(launch_.seed, symbol.name);
+  // For a guard or an address, on which all that follows depends.
+  uint64_t decidedBy(const Bits& bits) {
+    if (bits.undefined != 0 && !trace_.definedEvents) trace_.definedEvents = trace_.events.size();
+    return static_cast<uint64_t>(bits.value);
   }
 
-  Uint128 valueOf(const Operand& operand) {
-    if (operand.isRegister()) return frame_->registers[operand.id] ^ (operand.negated ? 1 : 0);
-    return operand.isSymbol() ? valueOf(frame_->function.symbols[operand.id]) + operand.bits : operand.bits;
+  uint64_t valueOf(const Symbol& symbol) {
+    if (symbol.variable != nullptr) return layout_.addressOf(*symbol.variable) - windowOf(symbol.variable->space);
+    if (symbol.kind != Symbol::Kind::Changing) return specialRegister(symbol.name, launch_);
+    trace_.events.push_back({.kind = Event::Kind::Ordered, .instruction = std::string(symbol.name)});
+    return ++counterReads_ << 12;
+  }
+
+  Bits valueOf(const Operand& operand) {
+    if (operand.isImmediate()) return {operand.bits};
+    if (operand.isSymbol()) return {valueOf(frame_->function.symbols[operand.id]) + operand.bits};
+    Bits bits = frame_->registers[operand.id];
+    if (operand.negated) bits.value ^= 1;
+    return operand.bits == 0 ? bits : bits.plus(operand.bits).truncated(bitWidth(frame_->function.typeOf(operand.id)));
   }
 
   // A register that is wider than a signed type gets the sign.
-  void assign(const Operand& operand, Uint128 bits, Type type = Type::None) {
+  void assign(const Operand& operand, Bits bits, Type type = Type::None) {
     if (!operand.isRegister()) return;
-    if (isSigned(type)) bits = static_cast<uint64_t>(signExtend(static_cast<uint64_t>(bits), bitWidth(type)));
-    frame_->registers[operand.id] = truncate(bits, bitWidth(frame_->function.typeOf(operand.id)));
+    if (isSigned(type)) bits = bits.signExtended(bitWidth(type));
+    frame_->registers[operand.id] = bits.truncated(bitWidth(frame_->function.typeOf(operand.id)));
   }
 
   void compute(const Statement& statement) {
     const Mnemonic& mnemonic = *statement.mnemonic;
-    boost::container::small_vector<uint64_t, 4> sources;
+    boost::container::small_vector<Bits, 4> sources;
+    boost::container::small_vector<uint64_t, 4> values;
     for (const Operand& operand : statement.operands) {
-      if (operand.slot != 0) sources.push_back(static_cast<uint64_t>(valueOf(operand)));
+      if (operand.slot == 0) continue;
+      sources.push_back(valueOf(operand).truncated(bitWidth(mnemonic.slotType(operand.slot))));
+      values.push_back(static_cast<uint64_t>(sources.back().value));
     }
-    const auto exact = evaluate(mnemonic, {sources.data(), sources.size()}, frame_->registers[kCarryFlag] != 0);
+    const Bits carry = mnemonic.readsCarry ? frame_->registers[kCarryFlag] : Bits();
+    const auto exact = evaluate(mnemonic, {values.data(), values.size()}, carry.value != 0);
     // An approximate instruction is some function of its operands.
-    const Evaluation result = exact ? *exact : Evaluation{.value = mixAll(mixAll(0, mnemonic.text), sources)};
-    assign(statement.operands[0], result.value, mnemonic.slotType(0));
-    if (statement.operands[1].slot == 0) assign(statement.operands[1], result.second ? 1 : 0);
-    if (mnemonic.writesCarry) frame_->registers[kCarryFlag] = result.carry ? 1 : 0;
+    const Evaluation result = exact ? *exact : Evaluation{.value = mixAll(mixAll(0, mnemonic.text), values)};
+    const uint64_t undefined =
+        carry.undefined != 0 ? ~uint64_t{0} : undefinedResult(mnemonic, {sources.data(), sources.size()});
+    assign(statement.operands[0], {result.value, undefined}, mnemonic.slotType(0));
+    if (statement.operands[1].slot == 0) assign(statement.operands[1], {result.second ? 1U : 0U, undefined});
+    if (mnemonic.writesCarry) assign(Operand::reg(kCarryFlag), {result.carry ? 1U : 0U, undefined});
   }
 
   void move(const Statement& statement) {
@@ -159,9 +188,9 @@ class Interpreter::Thread {
     const auto destinations = statement.slot(0);
     const unsigned width = bitWidth(statement.type());
     const auto sourceWidth = static_cast<unsigned>(width / sources.size());
-    Uint128 bits = 0;
+    Bits bits;
     for (size_t index = 0; index < sources.size(); ++index) {
-      bits |= truncate(valueOf(sources[index]), sourceWidth) << (index * sourceWidth);
+      bits = bits | (valueOf(sources[index]).truncated(sourceWidth) << (index * sourceWidth));
     }
     for (size_t index = 0; index < destinations.size(); ++index) {
       assign(destinations[index], bits >> (index * width / destinations.size()));
@@ -170,22 +199,21 @@ class Interpreter::Thread {
 
   void convertAddress(const Statement& statement) {
     const uint64_t window = windowOf(statement.mnemonic->space);
-    const Uint128 address = valueOf(statement.operands[1]);
+    const Bits address = valueOf(statement.operands[1]);
     if (frame_->function.isKernel && statement.mnemonic->space == Space::Local && !statement.has(Modifier::To) &&
-        layout_.near(static_cast<uint64_t>(address) + window) == nullptr) {
+        layout_.near(static_cast<uint64_t>(address.value) + window) == nullptr) {
       throw Stop(Trace::Ending::Fault, "cvta.local is given no local address");
     }
-    assign(statement.operands[0], statement.has(Modifier::To) ? address - window : address + window);
+    assign(statement.operands[0], address.plus(statement.has(Modifier::To) ? 0 - window : window));
+  }
+
+  [[nodiscard]] const Variable* variableOf(const Operand& operand) const {
+    return operand.isSymbol() ? frame_->function.symbols[operand.id].variable : nullptr;
   }
 
   uint64_t genericAddress(const Operand& operand, Space space) {
-    const Function& function = frame_->function;
-    if (operand.isSymbol() && function.symbols[operand.id].variable != nullptr) {
-      return layout_.addressOf(*function.symbols[operand.id].variable) + operand.bits;
-    }
-    if (!operand.isRegister()) return operand.bits + windowOf(space);
-    const Uint128 address = truncate(valueOf(operand) + operand.bits, bitWidth(function.typeOf(operand.id)));
-    return static_cast<uint64_t>(address) + windowOf(space);
+    const Variable* variable = variableOf(operand);
+    return decidedBy(valueOf(operand)) + windowOf(variable != nullptr ? variable->space : space);
   }
 
   void access(const Statement& statement) {
@@ -195,113 +223,129 @@ class Interpreter::Thread {
     trace_.footprint = mix(trace_.footprint, address);
     if (mnemonic.has(Modifier::Release)) memory_.endEpoch(trace_.events);
 
-    const size_t elementSize = bitWidth(mnemonic.type) / 8;
+    const size_t elementSize = sizeOf(mnemonic.type);
     const auto bytes = memory_.access(mnemonic, address, elementSize * mnemonic.vectorLength);
     const auto elements = statement.slot(isStore ? 1 : 0);
     for (size_t index = 0; index < elements.size(); ++index) {
       const auto element = bytes.subspan(index * elementSize, elementSize);
-      if (!isStore) {
-        assign(elements[index], fromBytes(element), mnemonic.type);
-        continue;
+      if (isStore) {
+        std::ranges::copy(valueOf(elements[index]).bytes(elementSize), element.begin());
+      } else {
+        assign(elements[index], Bits::of(element), mnemonic.type);
       }
-      const Uint128 bits = valueOf(elements[index]);
-      std::memcpy(element.data(), &bits, elementSize);
     }
 
     if (mnemonic.effect != Effect::Ordered) return;
     trace_.events.push_back({.kind = Event::Kind::Ordered,
-                             .instruction = mnemonic.text,
+                             .instruction = orderingOf(mnemonic),
                              .address = address,
                              .bytes = {bytes.begin(), bytes.end()}});
     if (mnemonic.has(Modifier::Acquire)) memory_.endEpoch(trace_.events);
   }
 
   // The variable through which a call passes a value, or null.
-  const Variable* parameterOf(const Operand& operand) const {
-    const Variable* variable = operand.isSymbol() ? frame_->function.symbols[operand.id].variable : nullptr;
+  [[nodiscard]] const Variable* parameterOf(const Operand& operand) const {
+    const Variable* variable = variableOf(operand);
     return variable != nullptr && variable->space == Space::Param ? variable : nullptr;
   }
 
-  Bytes contentsOf(const Variable& variable) { return memory_.read(layout_.addressOf(variable), variable.size); }
+  Data contentsOf(const Variable& variable) { return memory_.read(layout_.addressOf(variable), variable.size); }
 
-  Bytes contentsOf(const Operand& operand) {
-    if (operand.isRegister()) return toBytes(frame_->registers[operand.id], frame_->function.typeOf(operand.id));
-    return parameterOf(operand) != nullptr ? contentsOf(*parameterOf(operand)) : Bytes();
+  // A constant is taken to be of `type` if that has 64 bits, or else to have 32 if it fits.
+  Data contentsOf(const Operand& operand, Type type = Type::B64) {
+    if (const Variable* parameter = parameterOf(operand)) return contentsOf(*parameter);
+    if (operand.isSymbol() && frame_->function.symbols[operand.id].kind == Symbol::Kind::Label) return {};
+    const Bits bits = valueOf(operand);
+    if (operand.address) return bits.bytes(sizeof(uint64_t));
+    if (operand.isRegister()) return bits.bytes(sizeOf(frame_->function.typeOf(operand.id)));
+    const bool fitsWord = bits.value == bits.truncated(32).value || bits.value == bits.signExtended(32).value;
+    return bits.bytes(bitWidth(type) < 64 && fitsWord ? sizeof(uint32_t) : sizeof(uint64_t));
   }
 
-  void setContents(const Operand& operand, const Bytes& bytes) {
-    if (const Variable* parameter = parameterOf(operand)) memory_.write(layout_.addressOf(*parameter), bytes);
-    assign(operand, fromBytes(bytes));
+  void setContents(const Variable& variable, Data bytes) {
+    bytes.resize(variable.size);
+    memory_.write(layout_.addressOf(variable), bytes);
   }
 
+  void setContents(const Operand& operand, const Data& bytes) {
+    if (const Variable* parameter = parameterOf(operand)) setContents(*parameter, bytes);
+    assign(operand, Bits::of(bytes));
+  }
+
+  // The results do not depend on the arguments: if those differ between two traces, the event shows it.
   void executeOpaque(const Statement& statement) {
-    const Uninterpreted instruction(interpreter_.module_, statement);
-    const bool isCall = statement.mnemonic->opcode == Opcode::Call;
-    if (isCall && call(instruction)) return;
+    const Uninterpreted instruction(interpreter_.module_, frame_->function, statement);
+    if (statement.isCall() && call(instruction.arguments)) return;
 
-    Event event{.kind = Event::Kind::Ordered, .instruction = instruction.shape};
-    for (const Operand& operand : instruction.operands) {
-      if (instruction.reads(operand)) observe(contentsOf(operand), event.bytes);
+    Event event{.kind = instruction.isReplaceable ? Event::Kind::Replaceable : Event::Kind::Ordered,
+                .instruction = instruction.shape};
+    std::vector<const Variable*> locals;
+    for (const Argument& argument : instruction.arguments) {
+      if (!argument.isRead) continue;
+      Data value = contentsOf(argument.operand, statement.type());
+      findLocals(value, statement.mnemonic->space, locals);
+      event.bytes.insert(event.bytes.end(), value.begin(), value.end());
     }
+    for (const Variable* local : locals) std::ranges::copy(contentsOf(*local), std::back_inserter(event.bytes));
+
     if (instruction.touchesMemory) memory_.endEpoch(trace_.events);
-    uint64_t state = mixAll(mixAll(mix(launch_.seed, ++opaqueSteps_), event.instruction), event.bytes);
-    for (const Operand& operand : instruction.operands) {
-      if (!instruction.writes(operand)) continue;
-      Bytes result = contentsOf(operand);
-      state = mix(state, 0);
-      invent(result, state, event.bytes);
-      setContents(operand, result);
+    for (const Argument& argument : instruction.arguments) {
+      if (argument.isWritten) setContents(argument.operand, invent(contentsOf(argument.operand).size(), event.bytes));
+    }
+    for (const Variable* local : locals) {
+      if (statement.isCall()) setContents(*local, invent(local->size, {}));
     }
     trace_.events.push_back(std::move(event));
   }
 
-  // An instruction that is given the address of a local variable can read that too.
-  void observe(const Bytes& value, Bytes& seen) {
-    seen.insert(seen.end(), value.begin(), value.end());
+  // An instruction that is given the address of a local variable can read that, and a call can write it. Where the
+  // variable lies is of no account, so the address becomes an offset.
+  void findLocals(Data& value, Space space, std::vector<const Variable*>& locals) const {
     const size_t pointerSize = interpreter_.module_.target.addressBits == 64 ? 8 : 4;
     for (size_t offset = 0; offset + pointerSize <= value.size(); offset += pointerSize) {
-      const Variable* local = memory_.localAt(static_cast<uint64_t>(fromBytes({&value[offset], pointerSize})));
-      if (local != nullptr) std::ranges::copy(contentsOf(*local), std::back_inserter(seen));
+      const auto pointer = std::span(value).subspan(offset, pointerSize);
+      const uint64_t address = static_cast<uint64_t>(Bits::of(pointer).value) + windowOf(space);
+      const Variable* local = memory_.localAt(address);
+      if (local == nullptr) continue;
+      locals.push_back(local);
+      std::ranges::copy(Bits{address - layout_.addressOf(*local)}.bytes(pointerSize), pointer.begin());
     }
   }
 
-  // Zeros and copies of an input are frequent, so that loops which wait for such a result end.
-  static void invent(Bytes& result, uint64_t state, const Bytes& inputs) {
-    const uint64_t choice = state % 4;
-    for (size_t index = 0; index < result.size(); ++index) {
-      result[index] = choice == 0 ? 0 : static_cast<uint8_t>(mix(state, index));
+  // Zeros and copies of the last input but one are frequent, so that loops which wait for such a result end.
+  Data invent(size_t size, const Data& inputs) {
+    const uint64_t state = mix(launch_.seed, ++inventions_);
+    Data result(size);
+    if (state % 4 == 1 && inputs.size() >= 2 * size) {
+      std::copy_n(inputs.end() - (2 * std::ssize(result)), size, result.begin());
+    } else if (state % 4 != 0) {
+      for (size_t index = 0; index < size; ++index) result[index].value = static_cast<uint8_t>(mix(state, index));
     }
-    if (choice == 1 && inputs.size() >= 2 * result.size()) {
-      std::copy_n(inputs.end() - (2 * std::ssize(result)), result.size(), result.begin());
-    }
+    return result;
   }
 
   // Returns false, having done nothing, unless the callee is defined here and not already running.
-  bool call(const Uninterpreted& instruction) {
-    const unsigned calleeSlot = instruction.writesFirstSlot ? 1 : 0;
-    const auto name = std::ranges::find(instruction.operands, calleeSlot, &Operand::slot);
-    if (name == instruction.operands.end() || !name->isSymbol()) return false;
-    const auto found = interpreter_.definitions_.find(frame_->function.symbols[name->id].name);
+  bool call(std::span<const Argument> operands) {
+    const auto name = std::ranges::find(operands, false, &Argument::isWritten);
+    if (name == operands.end() || !name->operand.isSymbol()) return false;
+    const auto found = interpreter_.definitions_.find(frame_->function.symbols[name->operand.id].name);
     if (found == interpreter_.definitions_.end()) return false;
     const Function& callee = *found->second;
     for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
       if (&frame->function == &callee) return false;
     }
+    // The reader does not keep the order of parameters of both kinds.
+    if (!callee.parameters.empty() && !callee.registerParameters.empty()) return false;
 
-    std::vector<Bytes> arguments;
-    for (const Operand& operand : std::span(name + 1, instruction.operands.end())) {
-      arguments.push_back(contentsOf(operand));
+    std::vector<Data> arguments;
+    for (const Argument& argument : std::span(name + 1, operands.end())) {
+      arguments.push_back(contentsOf(argument.operand));
     }
-    // The reader keeps neither a constant argument nor the order of parameters of both kinds.
-    if (arguments.size() != std::max(callee.parameters.size(), callee.registerParameters.size()) ||
-        (!callee.parameters.empty() && !callee.registerParameters.empty())) {
-      return false;
+    auto destination = operands.begin();
+    for (const Data& result : invoke(callee, arguments)) {
+      if (destination != name) setContents((destination++)->operand, result);
     }
-    auto destination = instruction.operands.begin();
-    for (const Bytes& result : invoke(callee, arguments)) {
-      if (destination != name) setContents(*destination++, result);
-    }
-    frame_->registers[kCarryFlag] = garbageAt(launch_, steps_) % 2;
+    assign(Operand::reg(kCarryFlag), unwritten(launch_));
     return true;
   }
 
@@ -312,7 +356,7 @@ class Interpreter::Thread {
   Trace trace_;
   Frame* frame_ = nullptr;
   uint64_t steps_ = 0;
-  uint64_t opaqueSteps_ = 0;
+  uint64_t inventions_ = 0;
   uint64_t counterReads_ = 0;
 };
 

@@ -4,9 +4,11 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "ir/interpreter_value.h"
 #include "ir/layout.h"
 
 namespace ptxopt::ir {
@@ -24,9 +26,7 @@ struct Launch {
   std::array<uint32_t, 3> blockSize{1, 1, 1};
   std::array<uint32_t, 3> block{};
   std::array<uint32_t, 3> gridSize{1, 1, 1};
-  uint64_t seed = 0;  // Decides the results of uninterpreted instructions.
-  // Decides what unwritten registers and local memory hold. With 0 all hold one random word, and with 1 all hold 0.
-  uint64_t garbage = 0;
+  uint64_t seed = 0;  // Decides undefined bits, and the results of uninterpreted instructions.
   uint64_t stepLimit = 1'000'000;
 };
 
@@ -34,15 +34,14 @@ struct Event {
   enum class Kind : uint8_t {
     Store,    // What weak stores left in adjacent global or shared bytes. Listed by address at the end of each epoch.
     Ordered,  // A volatile or strong access, or an uninterpreted instruction with its operands' values.
-    Result,   // A value that the function returns.
+    Replaceable,  // An uninterpreted instruction that concerns no other thread.
+    Result,       // A value that the function returns.
   };
-
-  bool operator==(const Event&) const = default;
 
   Kind kind = Kind::Store;
   std::string instruction;
   uint64_t address = 0;  // A generic one.
-  Bytes bytes;
+  Data bytes;
 };
 
 struct Trace {
@@ -52,6 +51,8 @@ struct Trace {
   Ending ending = Ending::Returned;
   std::string problem;  // Says what the last three mean here.
   std::vector<Event> events;
+  // Once a guard or an address has been undefined, so are the ending and all events after the first so many.
+  std::optional<size_t> definedEvents;
   uint64_t footprint = 0;  // A hash of the branches taken and the addresses accessed.
 };
 

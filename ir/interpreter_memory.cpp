@@ -3,7 +3,6 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace ptxopt::ir {
 namespace {
@@ -46,7 +45,7 @@ void Memory::checkVariable(const Mnemonic& mnemonic, uint64_t address, size_t si
   if (!isReachable) fault(mnemonic, address, fmt::format("reaches .{} {}", nameOf(variable->space), variable->name));
 }
 
-std::span<uint8_t> Memory::access(const Mnemonic& mnemonic, uint64_t address, size_t size) {
+std::span<Byte> Memory::access(const Mnemonic& mnemonic, uint64_t address, size_t size) {
   if (size == 0 || address % size != 0) fault(mnemonic, address, "is misaligned");
   checkVariable(mnemonic, address, size);
   Page& page = pageAt(address);
@@ -60,17 +59,17 @@ std::span<uint8_t> Memory::access(const Mnemonic& mnemonic, uint64_t address, si
   return std::span(page.bytes).subspan(offset, size);
 }
 
-Bytes Memory::read(uint64_t address, uint64_t size) {
-  Bytes bytes(size);
-  for (uint8_t& byte : bytes) {
+Data Memory::read(uint64_t address, uint64_t size) {
+  Data bytes(size);
+  for (Byte& byte : bytes) {
     byte = pageAt(address).bytes.at(address % kPageBytes);
     ++address;
   }
   return bytes;
 }
 
-void Memory::write(uint64_t address, std::span<const uint8_t> bytes) {
-  for (const uint8_t byte : bytes) {
+void Memory::write(uint64_t address, std::span<const Byte> bytes) {
+  for (const Byte byte : bytes) {
     pageAt(address).bytes.at(address % kPageBytes) = byte;
     ++address;
   }
@@ -79,31 +78,30 @@ void Memory::write(uint64_t address, std::span<const uint8_t> bytes) {
 Memory::Page& Memory::pageAt(uint64_t address) {
   const uint64_t base = address - (address % kPageBytes);
   const auto [entry, isNew] = pages_.try_emplace(base);
-  Page& page = entry->second;
-  if (!isNew) return page;
+  if (isNew) fill(entry->second, base);
+  return entry->second;
+}
 
-  const Layout::Placement* placement = layout_.near(address);
+void Memory::fill(Page& page, uint64_t base) const {
+  const Layout::Placement* placement = layout_.near(base + kPageBytes - 1);
   const Variable* variable = declarationOf(placement);
-  if (variable != nullptr) {
-    page.isVisible = variable->space == Space::Global || variable->space == Space::Shared;
-    page.isStable = !page.isVisible || !variable->initializer.empty();
-  }
-  if (variable != nullptr && (variable->space == Space::Local || variable->space == Space::Param)) {
-    for (size_t offset = 0; offset < kPageBytes; offset += sizeof(uint64_t)) {
-      const uint64_t word = garbageAt(launch_, base + offset);
-      std::memcpy(&page.bytes.at(offset), &word, sizeof word);
+  const Space space = variable != nullptr ? variable->space : Space::Global;
+  const bool isInitialized = variable != nullptr && !variable->initializer.empty() && variable->initializerKnown;
+  page.isVisible = space == Space::Global || space == Space::Shared;
+  page.isStable = !page.isVisible || isInitialized;
+  if (space == Space::Local || space == Space::Param) {
+    const Data word = unwritten(launch_).bytes(sizeof(uint64_t));
+    for (size_t offset = 0; offset < kPageBytes; ++offset) page.bytes.at(offset) = word[offset % word.size()];
+  } else if (isInitialized) {
+    for (uint64_t offset = 0; offset < kPageBytes; ++offset) {
+      const uint64_t index = base + offset - placement->address;
+      if (index < variable->initializer.size()) page.bytes.at(offset).value = variable->initializer[index];
     }
-    return page;
+  } else {
+    std::array<uint8_t, kPageBytes> values{};
+    launch_.memory(base, page.isStable ? 0 : epoch_, values);
+    std::ranges::transform(values, page.bytes.begin(), [](uint8_t value) { return Byte{value}; });
   }
-  if (variable == nullptr || variable->initializer.empty()) {
-    launch_.memory(base, page.isStable ? 0 : epoch_, page.bytes);
-    return page;
-  }
-  for (uint64_t offset = 0; offset < kPageBytes; ++offset) {
-    const uint64_t index = base + offset - placement->address;
-    if (index < variable->initializer.size()) page.bytes.at(offset) = variable->initializer[index];
-  }
-  return page;
 }
 
 void Memory::endEpoch(std::vector<Event>& events) {

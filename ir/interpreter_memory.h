@@ -17,10 +17,8 @@ struct Stop : std::runtime_error {
   Trace::Ending ending;
 };
 
-// What a register or a word of local memory holds before it is written.
-inline uint64_t garbageAt(const Launch& launch, uint64_t place) {
-  return launch.garbage == 1 ? 0 : mix(launch.seed + launch.garbage, launch.garbage * place);
-}
+// What every register and every word of local memory holds before it is written.
+inline Bits unwritten(const Launch& launch) { return {.value = mix(launch.seed, 0), .undefined = ~Uint128{0}}; }
 
 // All addresses are generic.
 class Memory {
@@ -29,10 +27,10 @@ class Memory {
       : module_(module), layout_(layout), launch_(launch), isKernel_(isKernel) {}
 
   // The bytes of an ld, ldu or st, which are marked as accessed. Throws Stop if the access is undefined.
-  std::span<uint8_t> access(const Mnemonic& mnemonic, uint64_t address, size_t size);
+  std::span<Byte> access(const Mnemonic& mnemonic, uint64_t address, size_t size);
   // These two are for the interpreter's own use, and are neither checked nor observed.
-  Bytes read(uint64_t address, uint64_t size);
-  void write(uint64_t address, std::span<const uint8_t> bytes);
+  Data read(uint64_t address, uint64_t size);
+  void write(uint64_t address, std::span<const Byte> bytes);
   // The .local variable that holds the address, or null.
   [[nodiscard]] const Variable* localAt(uint64_t address) const;
   // Lists the stores since the last call, and lets other threads change memory.
@@ -40,7 +38,7 @@ class Memory {
 
  private:
   struct Page {
-    std::array<uint8_t, kPageBytes> bytes{};
+    std::array<Byte, kPageBytes> bytes{};
     std::bitset<kPageBytes> stored;
     std::bitset<kPageBytes> readOnly;  // Read by ld.global.nc or ldu.
     bool isVisible = true;             // To other threads.
@@ -50,6 +48,7 @@ class Memory {
   [[nodiscard]] const Variable* declarationOf(const Layout::Placement* placement) const;
   void checkVariable(const Mnemonic& mnemonic, uint64_t address, size_t size) const;
   Page& pageAt(uint64_t address);
+  void fill(Page& page, uint64_t base) const;
 
   const Module& module_;
   const Layout& layout_;

@@ -2,24 +2,26 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "ir/module.h"
 
 namespace ptxopt::ir {
 
 struct Uninterpreted {
-  Uninterpreted(const Module& module, const Statement& statement);
+  struct Argument {
+    Operand operand;  // A literal is an immediate here, and `bits` of a name is the offset that is added to it.
+    bool isRead = true;
+    bool isWritten = false;
+  };
 
-  [[nodiscard]] bool reads(const Operand& operand) const { return !writes(operand) || readsFirstSlot; }
-  [[nodiscard]] bool writes(const Operand& operand) const {
-    return writesFirstSlot && operand.slot == 0 && !operand.address;
-  }
+  Uninterpreted(const Module& module, const Function& function, const Statement& statement);
 
-  std::string shape;                  // Its text without the guard, spaces and the names of registers.
-  std::span<const Operand> operands;  // Without the guard.
-  bool writesFirstSlot = true;
-  bool readsFirstSlot = false;
+  std::string shape;  // Its text without the guard, spaces and comments, and with `_` for each argument.
+  std::vector<Argument> arguments;
   bool touchesMemory = false;  // Or lets other threads do so.
+  // Like bmsk, or an add with an unknown modifier, it concerns no other thread: plain instructions could replace it.
+  bool isReplaceable = false;
 };
 
 }  // namespace ptxopt::ir

@@ -1,5 +1,7 @@
 #include "driver/equivalence/equivalence.h"
 
+#include <spdlog/fmt/fmt.h>
+
 #include "driver/files.h"
 #include "driver/process.h"
 #include "grammar/reader.h"
@@ -95,9 +97,28 @@ TEST_CASE("a wider access needs evidence of alignment") {
 
 TEST_CASE("where A stores what it never wrote, B may store anything") {
   const std::string padded = ".local .u32 x[2]; st.local.u32 [x], %r1; ld.local.u32 %r5, [x+4];";
-  CHECK(compareBodies(storing(padded + "mov.b32 %r0, %r5;"), storing("mov.b32 %r0, 0;")) == "unknown");
+  CHECK(compareBodies(storing(padded + "mov.b32 %r0, %r5;"), storing("mov.b32 %r0, 0;")) == "tested");
   CHECK(compareBodies(storing(padded + "mov.b32 %r0, %r1;"), storing("mov.b32 %r0, 0;")) == "differs");
   CHECK(compareBodies(storing("mov.b32 %r0, 0;"), storing("")) == "differs");
+}
+
+TEST_CASE("an undefined value is no difference, however rarely it shows") {
+  const std::string zero = storing("mov.b32 %r0, 0;");
+  const std::string test = "setp.ne.u32 %p1, %r8, 12345;";
+  CHECK(compareBodies(storing(test + "selp.b32 %r0, 1, 0, %p1;"), zero) == "tested");
+  CHECK(compareBodies(storing(test + "mov.b32 %r0, 0; @%p1 mov.b32 %r0, 1;"), zero) == "tested");
+  CHECK(compareBodies(storing(test + "mov.b32 %r0, 1; @%p1 bra done; mov.b32 %r0, 0; done:"), zero) == "unknown");
+  CHECK(compareBodies(storing("shfl.sync.bfly.b32 %r0, %r8, 1, 31, -1;"),
+                      storing("shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1;")) == "tested");
+}
+
+TEST_CASE("an undefined value hides no difference beside it") {
+  const auto packing = [](const std::string& low) {
+    return storing("mov.b32 {%h1, %h2}, %r1; mov.b32 %r0, {%h8, " + low + "};");
+  };
+  CHECK(compareBodies(packing("%h1"), "mov.b16 %h8, 0;" + packing("%h2")) == "differs");
+  CHECK(compareBodies("st.volatile.global.u32 [%in], %r1; @%p1 trap;", "st.volatile.global.u32 [%in], %r2;") ==
+        "differs");
 }
 
 TEST_CASE("a generic pointer far outside its variable is undefined") {
@@ -123,6 +144,50 @@ TEST_CASE("unknown instructions are uninterpreted but ordered") {
   CHECK(compareBodies("future.a %r5; future.b %r6;", "future.b %r6; future.a %r5;") == "differs");
   const std::string load = "ld.global.u32 %r0, [%in+16];";
   CHECK(compareBodies(storing(load + "bar.sync 0;"), storing("bar.sync 0;" + load)) == "differs");
+}
+
+TEST_CASE("how an instruction is spelled is no difference") {
+  const std::string shuffle = storing("shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1;");
+  CHECK(compareBodies(shuffle, storing("shfl.sync.bfly.b32 %r0, %r1, /* lane */ 0x1, 0x1f, -1;")) == "proved");
+  CHECK(compareBodies(shuffle, storing("mov.b32 %r5, 31; shfl.sync.bfly.b32 %r0, %r1, 1, %r5, 0xffffffff;")) ==
+        "tested");
+  const std::string atomic = storing("atom.global.add.u32 %r0, [%in+-4], 1;");
+  CHECK(compareBodies(atomic, storing("sub.u64 %rd1, %in, 4; atom.global.add.u32 %r0, [%rd1], 1;")) == "tested");
+  CHECK(compareBodies(atomic, storing("atom.global.add.u32 %r0, [%in+4], 1;")) == "differs");
+  CHECK(compareBodies("st.volatile.global.u32 [%out], %r1;", "st.volatile.b32 [%out], %r1;") == "tested");
+  CHECK(compareBodies(storing("mov.u32 %r0, %lanemask_eq;"), storing("mov.u32 %r5, %laneid; shl.b32 %r0, 1, %r5;")) ==
+        "tested");
+}
+
+TEST_CASE("calls are compared by what they pass and what they may change") {
+  const auto passing = [](const std::string& local, const std::string& value, const std::string& ending) {
+    return kernelWith(fmt::format(".local .u32 {0}; st.local.u32 [{0}], {1}; cvta.local.u64 %rd1, {0};"
+                                  "{{ .param .u64 {0}_at; st.param.u64 [{0}_at], %rd1; call f, ({0}_at); }}"
+                                  "ld.local.u32 %r0, [{0}]; {2}",
+                                  local, value, storing(ending)),
+                      ".extern .func f(.param .u64 p);");
+  };
+  CHECK(wordFor(passing("x", "%r1", ""), passing("y", "%r1", "")) == "tested");
+  CHECK(wordFor(passing("x", "%r1", ""), passing("x", "%r2", "")) == "differs");
+  CHECK(wordFor(passing("x", "%r1", ""), passing("x", "%r1", "mov.b32 %r0, %r1;")) == "differs");
+  const std::string flip = ".func (.reg .b32 y) f(.reg .b32 x) { not.b32 y, x; }";
+  CHECK(wordFor(kernelWith(storing("call (%r0), f, (5);"), flip), kernelWith(storing("mov.b32 %r0, -6;"), flip)) ==
+        "tested");
+}
+
+TEST_CASE("a difference in what is not understood is unknown") {
+  CHECK(compareBodies(storing("szext.clamp.u32 %r0, %r1, 8;"), storing("and.b32 %r0, %r1, 255;")) == "unknown");
+  CHECK(compareBodies(storing("mov.b32 %r0, ~0;"), storing("mov.b32 %r0, -1;")) == "unknown");
+  const auto reading = [](const std::string& name, const std::string& initializer) {
+    return kernelWith(storing("ld.const.u32 %r0, [" + name + "];"), ".const .u32 " + name + initializer + ';');
+  };
+  CHECK(wordFor(reading("c", ""), reading("d", "")) == "unknown");
+  CHECK(wordFor(reading("c", " = 2 * 3"), reading("c", " = 2 * 4")) == "unknown");
+  const auto aliasing = [](const std::string& target) {
+    return kernelWith("call f;", ".func g() {} .func h() { trap; } .func f(); .alias f, " + target + ';');
+  };
+  CHECK(wordFor(aliasing("g"), aliasing("g")) == "proved");
+  CHECK(wordFor(aliasing("g"), aliasing("h")) == "unknown");
 }
 
 TEST_CASE("the same text is not proved if what it names differs") {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ranges>
 
 #include "ir/soft_float.h"
 
@@ -15,14 +14,15 @@ using ir::Event;
 
 constexpr size_t kPagesShown = 4;
 
+std::string digitsOf(uint8_t byte) { return fmt::format("{:02x}", byte); }
+std::string digitsOf(ir::Byte byte) { return byte.undefined == 0xff ? "??" : digitsOf(byte.value); }
+
 // As little-endian 32-bit words.
-std::string words(std::span<const uint8_t> bytes) {
+std::string words(const auto& bytes) {
   std::string text;
   for (size_t offset = 0; offset < bytes.size(); offset += 4) {
     if (offset != 0) text += ' ';
-    for (const uint8_t byte : bytes.subspan(offset) | std::views::take(4) | std::views::reverse) {
-      text += fmt::format("{:02x}", byte);
-    }
+    for (size_t end = std::min(offset + 4, bytes.size()); end > offset; --end) text += digitsOf(bytes[end - 1]);
   }
   return text;
 }
@@ -38,7 +38,7 @@ std::string describe(const Event* event, size_t offset, const ir::Layout& layout
   if (event == nullptr) return "does nothing more";
   if (event->kind == Event::Kind::Result) return "returns " + words(event->bytes);
   const std::string place = describeAddress(event->address + offset, layout);
-  if (event->kind == Event::Kind::Ordered) {
+  if (event->kind != Event::Kind::Store) {
     return fmt::format("runs `{}`{} with {}", event->instruction, event->address != 0 ? " at " + place : "",
                        event->bytes.empty() ? "no values" : words(event->bytes));
   }
@@ -52,9 +52,7 @@ bool isInsideNan(const Event& event, size_t offset, ir::Type type) {
   const size_t size = format.width() / 8;
   const size_t before = (event.address + offset) % size;
   if (before > offset || offset - before + size > event.bytes.size()) return false;
-  uint64_t bits = 0;
-  std::memcpy(&bits, &event.bytes[offset - before], size);
-  return format.isNan(bits);
+  return format.isNan(static_cast<uint64_t>(ir::Bits::of({&event.bytes[offset - before], size}).value));
 }
 
 // For events that differ in their bytes at most.
@@ -62,7 +60,7 @@ std::optional<size_t> firstDifferingByte(const Event& a, const Event& b, bool re
   using enum ir::Type;
   const size_t common = std::min(a.bytes.size(), b.bytes.size());
   for (size_t offset = 0; offset < common; ++offset) {
-    if (a.bytes[offset] == b.bytes[offset]) continue;
+    if (((a.bytes[offset].value ^ b.bytes[offset].value) & ~a.bytes[offset].undefined) == 0) continue;
     const auto bothNan = [&](ir::Type type) { return isInsideNan(a, offset, type) && isInsideNan(b, offset, type); };
     if (!relaxedNans || !std::ranges::any_of(std::array{F16, BF16, F32, F64}, bothNan)) return offset;
   }
@@ -73,33 +71,22 @@ std::string describeEnding(const ir::Trace& trace) { return trace.problem.empty(
 
 }  // namespace
 
-bool Difference::recursIn(const ir::Trace& a, const ir::Trace& other) const {
-  if (a.ending != other.ending || a.footprint != other.footprint || a.events.size() != other.events.size())
-    return false;
-  if (event >= a.events.size()) return true;
-  const ir::Bytes& bytes = a.events[event].bytes;
-  const ir::Bytes& otherBytes = other.events[event].bytes;
-  return bytes.size() == otherBytes.size() && (byte >= bytes.size() || bytes[byte] == otherBytes[byte]);
-}
-
-std::optional<Difference> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
-                                          bool relaxedNans) {
-  if (a.ending != b.ending)
-    return Difference{.text = fmt::format("in A {}; in B {}", describeEnding(a), describeEnding(b))};
-  for (size_t index = 0; index < std::max(a.events.size(), b.events.size()); ++index) {
+std::optional<std::string> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
+                                           bool relaxedNans) {
+  if (a.ending != b.ending && !a.definedEvents) {
+    return fmt::format("in A {}; in B {}", describeEnding(a), describeEnding(b));
+  }
+  for (size_t index = 0; index < a.definedEvents.value_or(std::max(a.events.size(), b.events.size())); ++index) {
     const Event* left = index < a.events.size() ? &a.events[index] : nullptr;
     const Event* right = index < b.events.size() ? &b.events[index] : nullptr;
-    Difference difference{.event = index};
     size_t shown = 0;
     if (left != nullptr && right != nullptr && left->kind == right->kind && left->address == right->address &&
         left->instruction == right->instruction) {
       const auto offset = firstDifferingByte(*left, *right, relaxedNans);
       if (!offset) continue;
-      difference.byte = *offset;
       if (left->kind == Event::Kind::Store) shown = *offset - (*offset % 4);
     }
-    difference.text = fmt::format("A {}; B {}", describe(left, shown, layout), describe(right, shown, layout));
-    return difference;
+    return fmt::format("A {}; B {}", describe(left, shown, layout), describe(right, shown, layout));
   }
   return std::nullopt;
 }

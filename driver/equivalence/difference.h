@@ -8,18 +8,10 @@
 
 namespace ptxopt::equivalence {
 
-struct Difference {
-  // Whether another run of A does just the same at this place.
-  [[nodiscard]] bool recursIn(const ir::Trace& a, const ir::Trace& other) const;
-
-  std::string text;
-  size_t event = SIZE_MAX;  // Its index, unless it is the endings that differ.
-  size_t byte = SIZE_MAX;   // In the event, if all else about that is equal.
-};
-
-// With `relaxedNans`, stored bytes are also equal where both sides read as a NaN.
-std::optional<Difference> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
-                                          bool relaxedNans);
+// Says what each side does there. B is free wherever A is undefined. With `relaxedNans`, stored bytes are also equal
+// where both sides read as a NaN.
+std::optional<std::string> firstDifference(const ir::Trace& a, const ir::Trace& b, const ir::Layout& layout,
+                                           bool relaxedNans);
 
 // Indented lines with the arguments, and the memory that a run reads first.
 std::string describeInput(ir::Interpreter& interpreter, const ir::Function& function, const ir::Launch& launch,

@@ -20,7 +20,6 @@ constexpr uint64_t kSlowdown = 50;
 // After this many runs that do not end, integer arguments stay small; after ten times as many, testing stops.
 constexpr unsigned kEndlessRuns = 2;
 constexpr uint64_t kLayoutShift = 0x0123'0000;
-constexpr uint64_t kGarbageTrials = 24;  // An unwritten predicate shows in every other one.
 
 std::vector<uint64_t> signature(const ir::Function& function) {
   std::vector<uint64_t> sizes{function.isKernel ? 1U : 0U};
@@ -35,12 +34,46 @@ std::vector<uint64_t> signature(const ir::Function& function) {
   return sizes;
 }
 
+// The .alias directives, which the reader passes over.
+std::string aliasesIn(const ir::Module& module) {
+  const std::string& source = module.source;
+  std::string aliases;
+  for (size_t start = source.find(".alias"); start != std::string::npos; start = source.find(".alias", start + 1)) {
+    aliases += source.substr(start, source.find(';', start) - start);
+  }
+  return aliases;
+}
+
+ir::Trace replaceableEventsOf(const ir::Trace& trace) {
+  ir::Trace part;
+  std::ranges::copy_if(trace.events, std::back_inserter(part.events),
+                       [](const ir::Event& event) { return event.kind == ir::Event::Kind::Replaceable; });
+  return part;
+}
+
 class Checker {
  public:
   Checker(const ir::Module& a, const ir::Module& b, const CheckOptions& options)
-      : a_(a), options_(options), layout_({&a, &b}), left_(a, layout_), right_(b, layout_) {}
+      : a_(a),
+        aliasesDiffer_(aliasesIn(a) != aliasesIn(b)),
+        options_(options),
+        layout_({&a, &b}),
+        left_(a, layout_),
+        right_(b, layout_) {}
 
   [[nodiscard]] const ir::Layout& layout() const { return layout_; }
+
+  // Why neither a proof nor a test could compare the two; empty if they can.
+  [[nodiscard]] std::string obstacle(const ir::Function& a, const ir::Function& b) const {
+    if (signature(a) != signature(b)) return "its parameters are not the same in A and B";
+    for (const ir::Symbol& symbol : a.symbols) {
+      if (aliasesDiffer_ && symbol.kind == ir::Symbol::Kind::Other) return "A and B have other .alias directives";
+      if (symbol.variable != nullptr && hasUnreadDifference(*symbol.variable)) {
+        return fmt::format("the initializers of {} differ, and are not understood", symbol.name);
+      }
+    }
+    return {};
+  }
 
   Verdict test(const ir::Function& a, const ir::Function& b) {
     const Inputs inputs(a_, a, options_.assumedAlignment);
@@ -57,28 +90,60 @@ class Checker {
       }
       launch.stepLimit *= kSlowdown;
       const ir::Trace actual = right_.run(b, launch);
-      if (actual.ending >= Ending::StepLimit) return {.function = verdict.function, .detail = "B: " + actual.problem};
-      if (auto difference = firstDifference(expected, actual, layout_, options_.relaxedNans)) {
-        if (dependsOnGarbage(a, launch, expected, *difference)) {
-          verdict.detail = "the results of A depend on registers or local memory that it never wrote";
-          continue;
-        }
-        if (pagesOutsideVariables(a, launch, 0) != pagesOutsideVariables(a, launch, kLayoutShift)) {
-          verdict.detail = "A follows a pointer far out of its variable";
-          continue;
-        }
-        verdict.kind = Kind::Differs;
-        verdict.detail = std::move(difference->text);
-        verdict.input = describeInput(left_, a, launch, layout_);
-        return verdict;
+      const auto difference = firstDifference(expected, actual, layout_, options_.relaxedNans);
+      if (!difference && expected.definedEvents && expected.footprint != actual.footprint) {
+        verdict.detail = "A takes a branch or an address from a register or local memory that it never wrote";
+      } else if (!difference) {
+        verdict.kind = Kind::Tested;
+        ++verdict.inputs;
+      } else if (pagesOutsideVariables(a, launch, 0) != pagesOutsideVariables(a, launch, kLayoutShift)) {
+        verdict.detail = "A follows a pointer far out of its variable";
+      } else {
+        const std::string doubt = doubtAbout(a, b, expected, actual);
+        return {.function = verdict.function,
+                .kind = doubt.empty() ? Kind::Differs : Kind::Unknown,
+                .detail = doubt.empty() ? *difference : doubt,
+                .input = describeInput(left_, a, launch, layout_)};
       }
-      verdict.kind = Kind::Tested;
-      ++verdict.inputs;
     }
     return verdict;
   }
 
  private:
+  [[nodiscard]] const auto& declarationsOf(const ir::Variable& variable) const {
+    return layout_.near(layout_.addressOf(variable))->declarations;
+  }
+
+  [[nodiscard]] bool hasUnreadDifference(const ir::Variable& variable) const {
+    return std::ranges::any_of(declarationsOf(variable), [&](const auto& declaration) {
+      const auto [module, other] = declaration;
+      return !(variable.initializerKnown && other->initializerKnown) &&
+             variable.declaration.in(a_.source) != other->declaration.in(module->source);
+    });
+  }
+
+  // A variable that the other module lacks, unless it is the thread's own. Empty if the function names none.
+  [[nodiscard]] std::string_view unmatchedVariableOf(const ir::Function& function) const {
+    const auto symbol = std::ranges::find_if(function.symbols, [&](const ir::Symbol& named) {
+      const ir::Variable* variable = named.variable;
+      return variable != nullptr && variable->space != ir::Space::Local && variable->space != ir::Space::Param &&
+             declarationsOf(*variable).size() == 1;
+    });
+    return symbol == function.symbols.end() ? "" : symbol->name;
+  }
+
+  // Why traces that differ need not mean that the functions do; empty if they must.
+  [[nodiscard]] std::string doubtAbout(const ir::Function& a, const ir::Function& b, const ir::Trace& expected,
+                                       const ir::Trace& actual) const {
+    if (actual.ending >= Ending::StepLimit) return "B: " + actual.problem;
+    if (const auto difference =
+            firstDifference(replaceableEventsOf(expected), replaceableEventsOf(actual), layout_, false)) {
+      return "they differ in an instruction that is not understood: " + *difference;
+    }
+    if (unmatchedVariableOf(a).empty() || unmatchedVariableOf(b).empty()) return {};
+    return fmt::format("they differ unless {} of A is {} of B", unmatchedVariableOf(a), unmatchedVariableOf(b));
+  }
+
   // A generic pointer that strays from a variable is undefined, and shows by moving with the variable.
   [[nodiscard]] std::vector<uint64_t> pagesOutsideVariables(const ir::Function& a, const ir::Launch& launch,
                                                             uint64_t shift) const {
@@ -93,16 +158,8 @@ class Checker {
     return pages;
   }
 
-  bool dependsOnGarbage(const ir::Function& a, ir::Launch launch, const ir::Trace& expected,
-                        const Difference& difference) {
-    launch.stepLimit = options_.stepLimit;
-    for (launch.garbage = 1; launch.garbage <= kGarbageTrials; ++launch.garbage) {
-      if (!difference.recursIn(expected, left_.run(a, launch))) return true;
-    }
-    return false;
-  }
-
   const ir::Module& a_;
+  bool aliasesDiffer_;
   const CheckOptions& options_;
   ir::Layout layout_;
   ir::Interpreter left_;
@@ -116,7 +173,7 @@ std::string Verdict::text() const {
     case Kind::Proved: return function + ": proved\n";
     case Kind::Tested: return fmt::format("{}: tested ({} inputs)\n", function, inputs);
     case Kind::Differs: return fmt::format("{}: differs: {}\n{}", function, detail, input);
-    default: return fmt::format("{}: unknown: {}\n", function, detail);
+    default: return fmt::format("{}: unknown: {}\n{}", function, detail, input);
   }
 }
 
@@ -125,19 +182,20 @@ std::vector<Verdict> check(const ir::Module& a, const ir::Module& b, const Check
   for (const ir::Function& function : b.functions) {
     if (function.hasBody()) unmatched[function.name] = &function;
   }
+  Checker checker(a, b, options);
   std::vector<Verdict> verdicts;
   std::vector<Pair> pairs;
   std::vector<size_t> places;  // Of the pairs' verdicts.
-  const auto unknown = [&](std::string_view name, const char* reason) {
-    verdicts.push_back({.function = std::string(name), .detail = reason});
+  const auto unknown = [&](std::string_view name, std::string reason) {
+    verdicts.push_back({.function = std::string(name), .detail = std::move(reason)});
   };
   for (const ir::Function& function : a.functions) {
     if (!function.hasBody()) continue;
     const auto other = unmatched.extract(function.name);
     if (other.empty()) {
       unknown(function.name, "B does not define it");
-    } else if (signature(function) != signature(*other.mapped())) {
-      unknown(function.name, "its parameters are not the same in A and B");
+    } else if (std::string obstacle = checker.obstacle(function, *other.mapped()); !obstacle.empty()) {
+      unknown(function.name, std::move(obstacle));
     } else {
       pairs.push_back({.a = &function, .b = other.mapped()});
       places.push_back(verdicts.size());
@@ -146,7 +204,6 @@ std::vector<Verdict> check(const ir::Module& a, const ir::Module& b, const Check
   }
   for (const auto& [name, function] : unmatched) unknown(name, "A does not define it");
 
-  Checker checker(a, b, options);
   const auto proved = options.prove ? prove(a, b, checker.layout(), pairs) : std::set<std::string_view>();
   for (size_t index = 0; index < pairs.size(); ++index) {
     const auto [left, right] = pairs[index];

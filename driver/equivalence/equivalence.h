@@ -21,14 +21,14 @@ struct Verdict {
   enum class Kind : uint8_t { Proved, Tested, Differs, Unknown };
 
   [[nodiscard]] bool holds() const { return kind <= Kind::Tested; }
-  // One line, followed for a difference by the input.
+  // One line, followed by the input if there is one.
   [[nodiscard]] std::string text() const;
 
   std::string function;
   Kind kind = Kind::Unknown;
   unsigned inputs = 0;  // On which A is defined and B did the same.
   std::string detail;   // The first difference, or why nothing is known.
-  std::string input;
+  std::string input;    // On which the two were seen to part, even if the verdict is Unknown.
 };
 
 // A verdict for each function that has a body in either. Inputs on which `a` is undefined do not count.

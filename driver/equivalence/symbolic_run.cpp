@@ -32,6 +32,15 @@ bool movesFloat(const Statement& statement) {
   return (statement.is(Opcode::Mov) || statement.is(Opcode::Selp)) && ir::isFloat(statement.type());
 }
 
+// With its literals and offsets, but not the values of what it names.
+Key keyOf(const ir::Uninterpreted& instruction) {
+  Key key = Key() + instruction.shape;
+  for (const auto& argument : instruction.arguments) {
+    key << static_cast<uint64_t>(argument.operand.kind) << argument.operand.bits;
+  }
+  return key;
+}
+
 std::string untyped(std::string_view opcode, unsigned width) {
   return std::string(opcode) + '.' + std::string(ir::nameOf(ir::untypedOfWidth(width)));
 }
@@ -235,7 +244,7 @@ void SymbolicRun::applyUninterpreted(Position position) {
   const Statement& statement = function_.body[position];
   if (statement.mnemonic->readsCarry) throw Unprovable("a carry goes into an instruction that is not understood");
   if (statement.mnemonic->writesCarry || statement.mnemonic->opcode == Opcode::Call) flagWriter_ = kNone;
-  Key key = Key() + (statement.opaque ? ir::Uninterpreted(subject_.module, statement).shape : statement.mnemonic->text);
+  Key key = statement.opaque ? keyOf({subject_.module, function_, statement}) : Key() + statement.mnemonic->text;
   for (size_t index = 0; index < statement.operands.size(); ++index) {
     const Operand& operand = statement.operands[index];
     key << operand.slot << (operand.isRegister() ? widthOf(operand.id) : 0);

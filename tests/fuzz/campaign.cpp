@@ -7,7 +7,6 @@
 #include "driver/equivalence/equivalence.h"
 #include "driver/files.h"
 #include "grammar/reader.h"
-#include "ir/analyses.h"
 #include "tests/fuzz/generator.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/support/case_file.h"
@@ -22,35 +21,6 @@ using equivalence::Random;
 using equivalence::Verdict;
 
 constexpr size_t kLargestOriginal = 12'000;
-
-// A pass may give such a register another value at each use, so the results cannot be compared.
-bool readsUnwrittenRegister(const ir::Function& function) {
-  if (!function.hasBody() || !function.understood) return false;
-  ir::Analyses analyses(function);
-  const ir::Values& values = analyses.values();
-  std::vector<bool> isUnwritten(values.size());
-  isUnwritten[ir::Values::kUndefined] = true;
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (ir::ValueId id = 1; id < values.size(); ++id) {
-      const auto unwritten = [&](ir::ValueId input) -> bool { return input != ir::kNone && isUnwritten[input]; };
-      if (isUnwritten[id]) continue;
-      isUnwritten[id] = values[id].kind == ir::Value::Kind::Phi
-                            ? std::ranges::any_of(values.incoming(id), unwritten)
-                            : unwritten(values[id].previous) && function.body[values[id].position].isGuarded();
-      changed |= isUnwritten[id];
-    }
-  }
-  for (ir::Position position = 0; position < function.body.size(); ++position) {
-    const ir::Statement& statement = function.body[position];
-    if (!statement.isInstruction() || !analyses.flow()[analyses.flow().blockOf(position)].isReachable()) continue;
-    std::vector<ir::ValueId> reads{values.guard(position), values.carryIn(position)};
-    for (size_t index = 0; index < statement.operands.size(); ++index) {
-      if (!statement.operands[index].written) reads.push_back(values.operand(position, index));
-    }
-    if (std::ranges::any_of(reads, [&](ir::ValueId id) { return id != ir::kNone && isUnwritten[id]; })) return true;
-  }
-  return false;
-}
 
 void choosePasses(Trial& trial, Random& random) {
   driver::Options& options = trial.options;
@@ -93,21 +63,20 @@ void examine(const Trial& trial, const ir::Module& before, Outcome& outcome) {
   if (result.text == trial.ptx) return;
   const auto after = grammar::read(result.text);
   const passes::PassOptions& options = trial.options.passOptions;
-  if (std::ranges::none_of(before.functions, readsUnwrittenRegister)) {
-    const equivalence::CheckOptions check{.inputs = 20,
-                                          .stepLimit = 5000,
-                                          .assumedAlignment = options.assumedAlignment,
-                                          .relaxedNans = options.relaxedNans,
-                                          .prove = false};
-    for (const Verdict& verdict : equivalence::check(before, *after, check)) {
-      outcome.compared |= verdict.holds();
-      if (verdict.kind == Verdict::Kind::Differs || verdict.detail.starts_with("B")) {
-        outcome.problem = "miscompiled: " + verdict.text();
-        return;
-      }
+
+  const equivalence::CheckOptions check{.inputs = 20,
+                                        .stepLimit = 5000,
+                                        .assumedAlignment = options.assumedAlignment,
+                                        .relaxedNans = options.relaxedNans,
+                                        .prove = false};
+  for (const Verdict& verdict : equivalence::check(before, *after, check)) {
+    outcome.compared |= verdict.holds();
+    if (!verdict.input.empty()) {
+      outcome.problem = "miscompiled: " + verdict.text();
+      return;
     }
-    if (const std::string leak = newDependence(before, *after, 4); !leak.empty()) outcome.problem = "leak: " + leak;
   }
+  if (const std::string leak = newDependence(before, *after, 4); !leak.empty()) outcome.problem = "leak: " + leak;
   if (outcome.problem.empty() && trial.hasDefaultPasses && !secondRunChange(result, trial.options).empty()) {
     outcome.problem = "unsettled: a second run changes the output";
   }

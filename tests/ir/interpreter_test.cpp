@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 
-#include <cstring>
 #include <numeric>
 
 #include "grammar/reader.h"
@@ -31,9 +30,7 @@ uint32_t resultOf(const std::string& body, const std::string& declarations = "")
   const Trace trace = run(body + "st.global.u32 [%out], %r0;", declarations);
   REQUIRE(trace.problem == "");
   const auto store = std::ranges::find(trace.events, 0x100, &Event::address);
-  uint32_t word = 0;
-  std::memcpy(&word, store->bytes.data(), sizeof word);
-  return word;
+  return static_cast<uint32_t>(Bits::of(store->bytes).value);
 }
 
 }  // namespace
@@ -78,6 +75,25 @@ TEST_CASE("undefined accesses are faults") {
   CHECK(fault("ld.global.nc.u32 %r1, [%out]; st.global.u8 [%out+3], 0;").c_str() == Contains("read-only"));
 }
 
+TEST_CASE("bits that were never written stay undefined, and no others become so") {
+  const auto undefinedAfter = [](const std::string& body) {
+    const Trace trace = run("mov.b32 {%h1, _}, %r1; mov.b32 %r5, {%h1, %h8};" + body + "st.global.u32 [%out], %r0;");
+    return static_cast<uint32_t>(Bits::of(trace.events.back().bytes).undefined);
+  };
+  CHECK(undefinedAfter("mov.b32 %r0, %r5;") == 0xffff0000);
+  CHECK(undefinedAfter("and.b32 %r0, %r5, 0xffffff;") == 0x00ff0000);
+  CHECK(undefinedAfter("or.b32 %r0, %r5, 0xffffff;") == 0xff000000);
+  CHECK(undefinedAfter("xor.b32 %r0, %r5, %r5;") == 0xffff0000);
+  CHECK(undefinedAfter("shr.s32 %r0, %r5, 8;") == 0xffffff00);
+  CHECK(undefinedAfter("prmt.b32 %r0, %r5, %r1, 0x4120;") == 0x0000ff00);
+  CHECK(undefinedAfter("shl.b32 %r0, 0, %r5;") == 0xffffffff);
+  CHECK(undefinedAfter("cvt.rn.f32.u16 %r0, %r5;") == 0);
+  CHECK(undefinedAfter("setp.eq.u32 %p1, 0, 0; selp.b32 %r0, %r1, %r5, %p1;") == 0);
+  CHECK(undefinedAfter("setp.eq.u32 %p1, %r5, 0; selp.b32 %r0, 1, 2, %p1;") == 0xffffffff);
+  CHECK(undefinedAfter("add.cc.u32 %r6, %r5, 1; addc.u32 %r0, 0, 0;") == 0xffffffff);
+  CHECK(undefinedAfter(".local .u32 x; st.local.u8 [x+1], 7; ld.local.u32 %r0, [x];") == 0xffff00ff);
+}
+
 TEST_CASE("endings") {
   CHECK(run("again: bra again;").ending == Ending::StepLimit);
   CHECK(run("trap;").ending == Ending::Trapped);
@@ -87,9 +103,10 @@ TEST_CASE("endings") {
 TEST_CASE("a barrier publishes stores, and lets others change shared but not local memory") {
   const Trace trace = run("st.global.u8 [%out+1], 1; st.global.u8 [%out], 2; bar.sync 3; st.global.u8 [%out], 4;");
   REQUIRE(trace.events.size() == 3);
-  CHECK(trace.events[0].bytes == Bytes{2, 1});
-  CHECK(trace.events[1].instruction == "bar.sync3;");
-  CHECK(trace.events[2].bytes == Bytes{4});
+  CHECK(Bits::of(trace.events[0].bytes).value == 0x0102);
+  CHECK(trace.events[1].instruction == "bar.sync _;");
+  CHECK(Bits::of(trace.events[1].bytes).value == 3);
+  CHECK(Bits::of(trace.events[2].bytes).value == 4);
   CHECK(resultOf(".shared .u32 s; st.shared.u32 [s], 7; bar.sync 0; ld.shared.u32 %r0, [s];") != 7);
   CHECK(resultOf(".local .u32 x; st.local.u32 [x], 7; bar.sync 0; ld.local.u32 %r0, [x];") == 7);
 }

@@ -74,12 +74,11 @@ std::string newDependence(const ir::Module& before, const ir::Module& after, uns
     const equivalence::Inputs source(before, function, 32);
     ir::Launch launch = source.make(0, false);
     launch.stepLimit = 50'000;
-    launch.garbage = 1;  // Which is what a pass takes an unwritten register for, if anything.
     std::map<uint64_t, uint64_t> footprints;
     for (unsigned seed = 0; seed < inputs; ++seed) {
       launch.memory = source.make(seed, false).memory;
       const ir::Trace old = left.run(function, launch);
-      if (old.ending != ir::Trace::Ending::Returned) continue;
+      if (old.ending != ir::Trace::Ending::Returned || old.definedEvents) continue;
       const uint64_t footprint = right.run(after.functions.at(index), launch).footprint;
       if (footprints.try_emplace(old.footprint, footprint).first->second == footprint) continue;
       return fmt::format("in {}, a branch or an address newly depends on data\n", function.name);
