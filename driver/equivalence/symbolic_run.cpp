@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "ir/uninterpreted.h"
+#include "passes/carry/extract.h"
+#include "passes/carry/instructions.h"
 
 namespace ptxopt::equivalence {
 namespace {
@@ -13,6 +15,7 @@ using ir::Operand;
 using ir::Position;
 using ir::Statement;
 using ir::ValueId;
+using passes::carry::subtracts;
 
 size_t partsOf(unsigned width) { return width > 32 ? 2 : 1; }
 Content partOf(const Content& whole, size_t part) {
@@ -25,11 +28,10 @@ ir::Known partOf(const ir::Known& whole, size_t part) {
   return {.zeros = whole.zeros | ~ir::lowMask(32), .ones = whole.ones & ir::lowMask(32), .max = whole.max};
 }
 
-bool subtracts(const Statement& statement) { return statement.is(Opcode::Sub) || statement.is(Opcode::Subc); }
-
 // A move or a selection of floats is one of their bits.
 bool movesFloat(const Statement& statement) {
-  return (statement.is(Opcode::Mov) || statement.is(Opcode::Selp)) && ir::isFloat(statement.type());
+  return (statement.is(Opcode::Mov) || statement.is(Opcode::Selp)) && ir::isFloat(statement.type()) &&
+         std::ranges::none_of(statement.operands, [](const Operand& operand) { return operand.braced; });
 }
 
 // With its literals and offsets, but not the values of what it names.
@@ -39,10 +41,6 @@ Key keyOf(const ir::Uninterpreted& instruction) {
     key << static_cast<uint64_t>(argument.operand.kind) << argument.operand.bits;
   }
   return key;
-}
-
-std::string untyped(std::string_view opcode, unsigned width) {
-  return std::string(opcode) + '.' + std::string(ir::nameOf(ir::untypedOfWidth(width)));
 }
 
 }  // namespace
@@ -94,14 +92,14 @@ Operand SymbolicRun::codeRegister(ValueId value, ir::RegisterId reg, ir::BlockId
   return Operand::reg(entry->second);
 }
 
-// @p op d, ...  =>  op t, ...;  selp d, t, d, p
 void SymbolicRun::translate(Position position) {
   const Statement& original = function_.body[position];
   const ir::BlockId block = flow_.blockOf(position);
   Statement copy = original;
   copy.guard = kNone;
   if (movesFloat(original)) {
-    copy.mnemonic = &mnemonics_[untyped(original.is(Opcode::Mov) ? "mov" : "selp", ir::bitWidth(original.type()))];
+    copy.mnemonic =
+        &mnemonics_[(original.is(Opcode::Mov) ? "mov.b" : "selp.b") + std::to_string(ir::bitWidth(original.type()))];
   }
   std::vector<Statement> selections;
   for (size_t index = 0; index < copy.operands.size(); ++index) {
@@ -112,11 +110,12 @@ void SymbolicRun::translate(Position position) {
     operand.id = codeRegister(value, reg, block).id;
     if (!operand.written || !original.isGuarded()) continue;
     operand.id = code_.addRegister(widthOf(reg)).id;
-    std::array<ir::Slot, 4> slots{Operand::reg(value), Operand::reg(operand.id),
-                                  codeRegister(values_[value].previous, reg, block),
-                                  codeRegister(values_.guard(position), original.guard, block)};
-    if (original.guardNegated) std::swap(slots[1], slots[2]);
-    selections.push_back(Statement::instruction(mnemonics_[untyped("selp", widthOf(reg))], slots));
+    const passes::carry::Selection selection{.result = Operand::reg(value),
+                                             .computed = Operand::reg(operand.id),
+                                             .previous = codeRegister(values_[value].previous, reg, block),
+                                             .guard = codeRegister(values_.guard(position), original.guard, block),
+                                             .isNegated = original.guardNegated};
+    selections.push_back(selection.statement(code_, mnemonics_));
   }
   code_.statements.push_back(std::move(copy));
   code_.statements.insert(code_.statements.end(), selections.begin(), selections.end());

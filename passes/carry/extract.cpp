@@ -93,20 +93,17 @@ class Extractor {
     if (function_.body[position].isGuarded()) selectResult(position);
   }
 
-  // @p op d, ...  =>  op t, ...;  selp d, t, d, p
   void selectResult(Position position) {
     const Statement& statement = function_.body[position];
     const ValueId result = values_.operand(position, 0);
     const ir::RegisterId reg = values_[result].reg;
-    Operand ifTrue = locals_.at(result).reg;
-    Operand ifFalse = read(values_[result].previous, reg, position);
-    const Operand guard = read(values_.guard(position), statement.guard, position);
-    if (statement.guardNegated) std::swap(ifTrue, ifFalse);
-    const Operand selected = extract_.code.addRegister(widthOf(reg));
-    const std::string type(ir::nameOf(ir::untypedOfWidth(widthOf(reg))));
-    const std::array<ir::Slot, 4> slots{selected, ifTrue, ifFalse, guard};
-    extract_.code.statements.push_back(Statement::instruction(mnemonics_["selp." + type], slots));
-    locals_[result] = {.reg = selected};
+    Selection selection{.computed = locals_.at(result).reg,
+                        .previous = read(values_[result].previous, reg, position),
+                        .guard = read(values_.guard(position), statement.guard, position),
+                        .isNegated = statement.guardNegated};
+    selection.result = extract_.code.addRegister(widthOf(reg));
+    extract_.code.statements.push_back(selection.statement(extract_.code, mnemonics_));
+    locals_[result] = {.reg = selection.result};
   }
 
   void addOutput(ValueId value, std::span<const Position> region) {
@@ -130,6 +127,12 @@ class Extractor {
 };
 
 }  // namespace
+
+Statement Selection::statement(const Code& code, ir::MnemonicTable& mnemonics) const {
+  const std::string type(ir::nameOf(ir::untypedOfWidth(code.widths[result.id])));
+  const std::array<ir::Slot, 4> slots{result, isNegated ? previous : computed, isNegated ? computed : previous, guard};
+  return Statement::instruction(mnemonics["selp." + type], slots);
+}
 
 Extract extract(std::span<const Position> region, const ir::Function& function, ir::Analyses& analyses,
                 ir::MnemonicTable& mnemonics) {

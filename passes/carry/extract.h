@@ -26,6 +26,18 @@ struct Extract {
   std::vector<Output> outputs;
 };
 
+// Code has no guards:  @p op d, ...  =>  op t, ...;  selp d, t, d, p
+struct Selection {
+  // The selp.
+  [[nodiscard]] ir::Statement statement(const Code& code, ir::MnemonicTable& mnemonics) const;
+
+  ir::Operand result;
+  ir::Operand computed;
+  ir::Operand previous;
+  ir::Operand guard;
+  bool isNegated = false;
+};
+
 // The instructions have to be liftable, in order and in one block.
 Extract extract(std::span<const ir::Position> region, const ir::Function& function, ir::Analyses& analyses,
                 ir::MnemonicTable& mnemonics);

@@ -22,7 +22,7 @@ Lifter::Lifter(Algebra& algebra, bool expandsOnes)
 
 Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
   if (width == 1) return {.bit = {algebra_.input(1).id}};
-  max = std::min(max, ir::lowMask(width));
+  max = std::min(max, maskOf(width));
   Content content{.words = {algebra_.input(std::min(max, ~zeros & algebra_.allOnes()))}};
   if (width == 64) content.words.push_back(algebra_.input(std::min(max, ~zeros) >> algebra_.wordBits()));
   return content;
@@ -74,7 +74,7 @@ void Lifter::writeBit(const Operand& operand, Bit bit) {
 
 Number Lifter::narrowed(Number words, unsigned width) {
   words.resize(wordsOf(width));
-  return width < 32 ? masked(words, ir::lowMask(width)) : words;
+  return width < 32 ? masked(words, maskOf(width)) : words;
 }
 
 Number Lifter::extended(Number words, size_t size, bool isSigned) {

@@ -40,6 +40,8 @@ class Lifter {
 
  private:
   [[nodiscard]] static size_t wordsOf(unsigned width) { return width > 32 ? 2 : 1; }
+  // On the tiny words of the tests, every register shrinks in proportion.
+  [[nodiscard]] uint64_t maskOf(unsigned width) const { return ir::lowMask(width * algebra_.wordBits() / 32); }
   Number read(const ir::Statement& statement, size_t index);
   Bit readBit(const ir::Operand& operand);
   void write(const ir::Operand& operand, Number words);

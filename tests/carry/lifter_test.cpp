@@ -1,13 +1,13 @@
-// The proof of every carry rewrite trusts the lifter. Here it lifts programs on tiny words, and each word and range
-// that it gives is checked on every input.
+// What the lifter makes of an instruction depends on those before it. Here it is checked on idioms, and on random
+// programs made of them and of their near misses.
 #include <doctest/doctest.h>
-#include <spdlog/fmt/fmt.h>
 
 #include <map>
-#include <random>
 #include <ranges>
 
-#include "tests/carry/tiny_machine.h"
+#include "driver/equivalence/random.h"
+#include "tests/carry/tiny_check.h"
+#include "tests/support/files.h"
 
 namespace ptxopt::tests {
 namespace {
@@ -15,8 +15,9 @@ namespace {
 using ir::Operand;
 
 // Instructions, and idioms of several. # is 32 or 64. A lower-case letter is a register of that size, or a constant;
-// it is written where it first stands as a result. w is 32 bits and W 64; p, q, r and s are predicates. Digits are
-// themselves, k is a constant, n a count, and m the top bit's place. [ and ] brace the operands between them.
+// it is written where it first stands as a result. w to z have 32 bits, W and X 64, and H to J 16; p, q, r and s are
+// predicates. Digits are themselves, k is a constant, n a count, and m the top bit's place. [ and ] brace the operands
+// between them.
 constexpr auto kSnippets = std::to_array<std::string_view>({
     "add.u# d a b",
     "sub.u# d a b",
@@ -70,6 +71,7 @@ constexpr auto kSnippets = std::to_array<std::string_view>({
     "or.pred p q r",
     "xor.pred p q r",
     "not.pred p q",
+    "selp.pred p q r s",
     "add.cc.u# d a b; addc.cc.u# e c f; addc.u# g 0 0",
     "sub.cc.u# d a b; subc.cc.u# e c f; subc.u# g 0 0",
     "mad.lo.cc.u# d a b c; madc.hi.cc.u# e a b f; addc.u# g 0 0",
@@ -96,37 +98,57 @@ constexpr auto kSnippets = std::to_array<std::string_view>({
     "shr.u# d a n; shl.b# e b n; or.b# f d e",
 });
 
+// Compilers keep booleans and masks in 16-bit registers.
+constexpr auto kNarrowSnippets = std::to_array<std::string_view>({
+    "add.u16 H I J",
+    "sub.u16 H I J",
+    "neg.s16 H I",
+    "not.b16 H I",
+    "and.b16 H I J",
+    "or.b16 H I J",
+    "xor.b16 H I J",
+    "and.b16 H I 1",
+    "selp.b16 H I J p",
+    "setp.lt.u16 p H I",
+    "setp.ne.s16 p H 0",
+    "setp.eq.s16 p H I",
+    "cvt.u32.u16 w H",
+    "cvt.u16.u32 H w",
+    "selp.u16 H 1 0 p; selp.u16 I - 0 q; add.u16 J H I",
+    "selp.u16 H - 0 p; add.u16 I H k; cvt.u32.u16 w I",
+    "selp.u16 H k k p; sub.u16 I k H; and.b16 J I 1",
+    "add.u16 H I k; selp.b16 J H I p",
+});
+
 class ProgramWriter {
  public:
-  ProgramWriter(unsigned wordBits, uint32_t seed, ir::MnemonicTable& mnemonics)
-      : wordBits_(wordBits), random_(seed), mnemonics_(mnemonics) {
-    for (const unsigned width : kInputs) pools_[width].push_back(code.addRegister(width));
+  ProgramWriter(unsigned wordBits, std::initializer_list<unsigned> inputWidths, uint64_t seed)
+      : program{.wordBits = wordBits}, random_(seed) {
+    for (const unsigned width : inputWidths) pools_[width].push_back(program.code.addRegister(width));
   }
 
   void append(std::string_view snippet, unsigned size) {
     names_.clear();
-    for (const auto instruction : snippet | std::views::split(std::string_view("; "))) {
-      std::vector<std::string> words;
-      for (const auto word : instruction | std::views::split(' ')) words.emplace_back(word.begin(), word.end());
+    for (const std::string& instruction : split(snippet, ';')) {
+      std::vector<std::string> words = split(instruction, ' ');
       if (const size_t at = words[0].find('#'); at != std::string::npos) words[0].replace(at, 1, std::to_string(size));
       appendInstruction(words, size);
     }
   }
-  void appendAny() { append(kSnippets.at(below(kSnippets.size())), below(2) == 0 ? 32 : 64); }
+  void appendAny() {
+    const unsigned size = random_.pick({32, 64});
+    append(random_.pick(kSnippets), size);
+  }
+  void appendNarrow() { append(random_.pick(kNarrowSnippets), 16); }
 
-  static constexpr std::array kInputs{64U, 64U, 32U, 1U};
-  carry::Code code;
-  std::string text;
+  TinyProgram program;
 
  private:
-  size_t below(size_t limit) { return random_() % limit; }
-
   void appendInstruction(const std::vector<std::string>& words, unsigned size) {
     std::vector<ir::Slot> slots;
     std::vector<Operand> braced;
     std::vector<Operand> results;
     bool inBraces = false;
-    text += words[0];
     for (const std::string& word : words | std::views::drop(1)) {
       if (word == "[" || word == "]") {
         inBraces = word == "[";
@@ -134,7 +156,6 @@ class ProgramWriter {
         continue;
       }
       const Operand operand = operandFor(word[0], size, slots.empty());
-      text += operand.isRegister() ? fmt::format(" r{}", operand.id) : fmt::format(" {}", operand.bits);
       if (slots.empty()) results.push_back(operand);
       if (inBraces) {
         braced.push_back(operand);
@@ -142,98 +163,72 @@ class ProgramWriter {
         slots.emplace_back(operand);
       }
     }
-    text += "; ";
-    code.statements.push_back(ir::Statement::instruction(mnemonics_[words[0]], slots));
-    for (const Operand& result : results) pools_[code.widths[result.id]].push_back(result);
+    program.code.statements.push_back(ir::Statement::instruction(mnemonics_[words[0]], slots));
+    for (const Operand& result : results) pools_[program.code.widths[result.id]].push_back(result);
   }
 
   Operand operandFor(char letter, unsigned size, bool isResult) {
     unsigned width = letter >= 'w' ? 32 : size;
     if (letter >= 'p' && letter <= 'u') width = 1;
     if (letter == 'W' || letter == 'X') width = 64;
-    const unsigned bits = std::max(1U, width / 32 * wordBits_);
-    const Operand constant = Operand::immediate(random_() & ir::lowMask(bits));
+    if (letter >= 'H' && letter <= 'J') width = 16;
+    const unsigned bits = tinyWidth(width, program.wordBits);
+    const Operand constant = Operand::immediate(random_.bits() & ir::lowMask(bits));
     switch (letter) {
       case '0':
       case '1': return Operand::immediate(letter == '1' ? 1 : 0);
       case '-': return Operand::immediate(ir::lowMask(bits));
       case 'k': return constant;
       case 'm': return Operand::immediate(bits - 1);
-      case 'n': return Operand::immediate(below(bits + 2));
+      case 'n': return Operand::immediate(random_.below(bits + 2));
       default: break;
     }
-    if (isResult) return names_[letter] = code.addRegister(width);
+    if (isResult) return names_[letter] = program.code.addRegister(width);
     // Now and then another operand than the idiom has: a near miss.
-    if (names_.contains(letter) && below(24) != 0) return names_[letter];
+    if (names_.contains(letter) && !random_.oneIn(24)) return names_[letter];
     const std::vector<Operand>& pool = pools_[width];
-    const size_t age = below(2) == 0 ? below(pool.size()) : below(std::min<size_t>(pool.size(), 3));
-    return names_[letter] = below(10) == 0 ? constant : pool[pool.size() - 1 - age];
+    if (pool.empty() || random_.oneIn(10)) return names_[letter] = constant;
+    const size_t age = random_.below(random_.oneIn(2) ? pool.size() : std::min<size_t>(pool.size(), 3));
+    return names_[letter] = pool[pool.size() - 1 - age];
   }
 
-  unsigned wordBits_;
-  std::mt19937 random_;
-  ir::MnemonicTable& mnemonics_;
+  equivalence::Random random_;
+  ir::MnemonicTable mnemonics_;
   std::map<unsigned, std::vector<Operand>> pools_;
   std::map<char, Operand> names_;
 };
 
-// Returns an input on which the lifter is wrong, as the bits of all inputs in a row.
-std::optional<uint64_t> counterexample(const carry::Code& code, unsigned wordBits, bool expandsOnes) {
-  carry::Algebra algebra(wordBits);
-  carry::Lifter lifter(algebra, expandsOnes);
-  std::vector<carry::Content> contents(code.widths.size());
-  for (size_t reg = 0; reg < ProgramWriter::kInputs.size(); ++reg) contents[reg] = lifter.input(code.widths[reg]);
-  const size_t lifted = lifter.run(code, contents);
-
-  Valuation valuation(algebra);
-  std::vector<uint64_t> registers(code.widths.size());
-  for (uint64_t input = 0; input < uint64_t{2} << (5 * wordBits); ++input) {
-    uint64_t rest = input;
-    for (size_t reg = 0; reg < ProgramWriter::kInputs.size(); ++reg) {
-      registers[reg] = rest & ir::lowMask(std::max(1U, code.widths[reg] / 32 * wordBits));
-      if (contents[reg].words.empty()) valuation.set(contents[reg].bit.column(), rest);
-      for (const carry::Word word : contents[reg].words) {
-        valuation.set(word.column(), rest & algebra.allOnes());
-        rest >>= wordBits;
-      }
-    }
-    if (!valuation.evaluate()) return input;
-    TinyMachine machine(wordBits, registers);
-    for (const ir::Statement& statement : std::span(code.statements).first(lifted)) {
-      machine.execute(statement);
-      for (const Operand& result : statement.slot(0)) {
-        if (valuation.of(contents[result.id]) != registers[result.id]) return input;
-      }
-    }
-  }
-  return std::nullopt;
+uint64_t programCount() {
+  const char* const requested = std::getenv("PTX_OPT_LIFTER_PROGRAMS");  // NOLINT(concurrency-mt-unsafe)
+  return requested == nullptr ? 1500 : std::stoull(requested);
 }
 
-void checkOnAllInputs(const ProgramWriter& writer, unsigned wordBits, bool expandsOnes) {
-  const auto input = counterexample(writer.code, wordBits, expandsOnes);
-  CHECK_MESSAGE(!input, fmt::format("{}-bit words, input {:#x}: {}", wordBits, input.value_or(0), writer.text));
-}
-
-TEST_CASE("the lifter is right about each instruction and idiom on all 3-bit words") {
-  ir::MnemonicTable mnemonics;
-  uint32_t seed = 0;
+TEST_CASE("the lifter is right about each idiom on all 3-bit words") {
+  uint64_t seed = 0;
   for (const std::string_view snippet : kSnippets) {
-    for (const unsigned size : {32U, 64U}) {
-      ProgramWriter writer(3, ++seed, mnemonics);
+    for (const unsigned size : {32U, 32U, 32U, 64U, 64U, 64U}) {
+      ProgramWriter writer(3, {64, 64, 32, 1}, ++seed);
       writer.append(snippet, size);
-      checkOnAllInputs(writer, 3, false);
+      CHECK(lifterMistake(writer.program, carry::Reading::Loose) == "");
     }
   }
 }
 
 TEST_CASE("the lifter is right about programs on all 2-bit words") {
-  ir::MnemonicTable mnemonics;
-  const char* const requested = std::getenv("PTX_OPT_LIFTER_PROGRAMS");  // NOLINT(concurrency-mt-unsafe)
-  const auto programs = requested == nullptr ? 1500 : static_cast<uint32_t>(std::stoul(requested));
-  for (uint32_t seed = 0; seed < programs; ++seed) {
-    ProgramWriter writer(2, seed, mnemonics);
-    for (uint32_t count = 0; count < 2 + (seed % 9); ++count) writer.appendAny();
-    checkOnAllInputs(writer, 2, seed % 4 == 0);
+  for (uint64_t seed = 0; seed < programCount(); ++seed) {
+    ProgramWriter writer(2, {64, 64, 32, 1}, seed);
+    for (uint64_t count = 0; count < 2 + (seed % 9); ++count) writer.appendAny();
+    const auto reading = seed % 5 == 0 ? carry::Reading::Literal : carry::Reading::Loose;
+    CHECK(lifterMistake(writer.program, reading, seed % 4 == 0) == "");
+  }
+}
+
+TEST_CASE("the lifter is right about programs with half words on all 4-bit words") {
+  for (uint64_t seed = 0; seed < programCount(); ++seed) {
+    ProgramWriter writer(4, {32, 16, 16, 1, 1}, seed);
+    for (uint64_t count = 0; count < 2 + (seed % 9); ++count)
+      count % 3 == 2 ? writer.appendAny() : writer.appendNarrow();
+    CHECK(lifterMistake(writer.program, carry::Reading::Loose, seed % 4 == 0) == "");
   }
 }
 
