@@ -51,7 +51,7 @@ uint64_t specialRegister(std::string_view name, const Launch& launch) {
 struct Frame {
   const Function& function;
   const Frame* caller = nullptr;
-  std::vector<Bits> registers;
+  std::vector<MarkedBits> registers;
 };
 
 }  // namespace
@@ -65,13 +65,13 @@ class Interpreter::Thread {
         memory_(interpreter.module_, layout_, launch, function.isKernel) {}
 
   Trace run(const Function& function) {
-    std::vector<Data> arguments;
+    std::vector<MarkedBytes> arguments;
     for (const Bytes& bytes : launch_.arguments) {
       std::ranges::transform(bytes, std::back_inserter(arguments.emplace_back()),
-                             [](uint8_t value) { return Byte{value}; });
+                             [](uint8_t value) { return MarkedByte{value}; });
     }
     try {
-      for (Data& result : invoke(function, arguments)) {
+      for (MarkedBytes& result : invoke(function, arguments)) {
         trace_.events.push_back({.kind = Event::Kind::Result, .bytes = std::move(result)});
       }
     } catch (const Stop& stop) {
@@ -83,7 +83,7 @@ class Interpreter::Thread {
   }
 
  private:
-  std::vector<Data> invoke(const Function& function, std::span<const Data> arguments) {
+  std::vector<MarkedBytes> invoke(const Function& function, std::span<const MarkedBytes> arguments) {
     if (!function.understood) throw Stop(Trace::Ending::Unsupported, "its control flow is not understood");
     if (arguments.size() != function.parameters.size() + function.registerParameters.size()) {
       throw Stop(Trace::Ending::Unsupported, "a function has other parameters than it is given");
@@ -97,9 +97,9 @@ class Interpreter::Thread {
 
     auto argument = arguments.begin();
     for (const Variable* parameter : function.parameters) setContents(*parameter, *argument++);
-    for (const RegisterId id : function.registerParameters) assign(Operand::reg(id), Bits::of(*argument++));
+    for (const RegisterId id : function.registerParameters) assign(Operand::reg(id), MarkedBits::of(*argument++));
     executeBody();
-    std::vector<Data> results;
+    std::vector<MarkedBytes> results;
     results.reserve(function.results.size() + function.registerResults.size());
     for (const Variable* result : function.results) results.push_back(contentsOf(*result));
     for (const RegisterId id : function.registerResults) results.push_back(contentsOf(Operand::reg(id)));
@@ -136,7 +136,7 @@ class Interpreter::Thread {
   }
 
   // For a guard or an address, on which all that follows depends.
-  uint64_t decidedBy(const Bits& bits) {
+  uint64_t decidedBy(const MarkedBits& bits) {
     if (bits.undefined != 0 && !trace_.definedEvents) trace_.definedEvents = trace_.events.size();
     return static_cast<uint64_t>(bits.value);
   }
@@ -148,16 +148,16 @@ class Interpreter::Thread {
     return ++counterReads_ << 12;
   }
 
-  Bits valueOf(const Operand& operand) {
+  MarkedBits valueOf(const Operand& operand) {
     if (operand.isImmediate()) return {operand.bits};
     if (operand.isSymbol()) return {valueOf(frame_->function.symbols[operand.id]) + operand.bits};
-    Bits bits = frame_->registers[operand.id];
+    MarkedBits bits = frame_->registers[operand.id];
     if (operand.negated) bits.value ^= 1;
     return operand.bits == 0 ? bits : bits.plus(operand.bits).truncated(bitWidth(frame_->function.typeOf(operand.id)));
   }
 
   // A register that is wider than a signed type gets the sign.
-  void assign(const Operand& operand, Bits bits, Type type = Type::None) {
+  void assign(const Operand& operand, MarkedBits bits, Type type = Type::None) {
     if (!operand.isRegister()) return;
     if (isSigned(type)) bits = bits.signExtended(bitWidth(type));
     frame_->registers[operand.id] = bits.truncated(bitWidth(frame_->function.typeOf(operand.id)));
@@ -165,14 +165,14 @@ class Interpreter::Thread {
 
   void compute(const Statement& statement) {
     const Mnemonic& mnemonic = *statement.mnemonic;
-    boost::container::small_vector<Bits, 4> sources;
+    boost::container::small_vector<MarkedBits, 4> sources;
     boost::container::small_vector<uint64_t, 4> values;
     for (const Operand& operand : statement.operands) {
       if (operand.slot == 0) continue;
       sources.push_back(valueOf(operand).truncated(bitWidth(mnemonic.slotType(operand.slot))));
       values.push_back(static_cast<uint64_t>(sources.back().value));
     }
-    const Bits carry = mnemonic.readsCarry ? frame_->registers[kCarryFlag] : Bits();
+    const MarkedBits carry = mnemonic.readsCarry ? frame_->registers[kCarryFlag] : MarkedBits();
     const auto exact = evaluate(mnemonic, {values.data(), values.size()}, carry.value != 0);
     // An approximate instruction is some function of its operands.
     const Evaluation result = exact ? *exact : Evaluation{.value = mixAll(mixAll(0, mnemonic.text), values)};
@@ -188,7 +188,7 @@ class Interpreter::Thread {
     const auto destinations = statement.slot(0);
     const unsigned width = bitWidth(statement.type());
     const auto sourceWidth = static_cast<unsigned>(width / sources.size());
-    Bits bits;
+    MarkedBits bits;
     for (size_t index = 0; index < sources.size(); ++index) {
       bits = bits | (valueOf(sources[index]).truncated(sourceWidth) << (index * sourceWidth));
     }
@@ -199,7 +199,7 @@ class Interpreter::Thread {
 
   void convertAddress(const Statement& statement) {
     const uint64_t window = windowOf(statement.mnemonic->space);
-    const Bits address = valueOf(statement.operands[1]);
+    const MarkedBits address = valueOf(statement.operands[1]);
     if (frame_->function.isKernel && statement.mnemonic->space == Space::Local && !statement.has(Modifier::To) &&
         layout_.near(static_cast<uint64_t>(address.value) + window) == nullptr) {
       throw Stop(Trace::Ending::Fault, "cvta.local is given no local address");
@@ -231,7 +231,7 @@ class Interpreter::Thread {
       if (isStore) {
         std::ranges::copy(valueOf(elements[index]).bytes(elementSize), element.begin());
       } else {
-        assign(elements[index], Bits::of(element), mnemonic.type);
+        assign(elements[index], MarkedBits::of(element), mnemonic.type);
       }
     }
 
@@ -249,27 +249,27 @@ class Interpreter::Thread {
     return variable != nullptr && variable->space == Space::Param ? variable : nullptr;
   }
 
-  Data contentsOf(const Variable& variable) { return memory_.read(layout_.addressOf(variable), variable.size); }
+  MarkedBytes contentsOf(const Variable& variable) { return memory_.read(layout_.addressOf(variable), variable.size); }
 
   // A constant is taken to be of `type` if that has 64 bits, or else to have 32 if it fits.
-  Data contentsOf(const Operand& operand, Type type = Type::B64) {
+  MarkedBytes contentsOf(const Operand& operand, Type type = Type::B64) {
     if (const Variable* parameter = parameterOf(operand)) return contentsOf(*parameter);
     if (operand.isSymbol() && frame_->function.symbols[operand.id].kind == Symbol::Kind::Label) return {};
-    const Bits bits = valueOf(operand);
+    const MarkedBits bits = valueOf(operand);
     if (operand.address) return bits.bytes(sizeof(uint64_t));
     if (operand.isRegister()) return bits.bytes(sizeOf(frame_->function.typeOf(operand.id)));
     const bool fitsWord = bits.value == bits.truncated(32).value || bits.value == bits.signExtended(32).value;
     return bits.bytes(bitWidth(type) < 64 && fitsWord ? sizeof(uint32_t) : sizeof(uint64_t));
   }
 
-  void setContents(const Variable& variable, Data bytes) {
+  void setContents(const Variable& variable, MarkedBytes bytes) {
     bytes.resize(variable.size);
     memory_.write(layout_.addressOf(variable), bytes);
   }
 
-  void setContents(const Operand& operand, const Data& bytes) {
+  void setContents(const Operand& operand, const MarkedBytes& bytes) {
     if (const Variable* parameter = parameterOf(operand)) setContents(*parameter, bytes);
-    assign(operand, Bits::of(bytes));
+    assign(operand, MarkedBits::of(bytes));
   }
 
   // The results do not depend on the arguments: if those differ between two traces, the event shows it.
@@ -282,7 +282,7 @@ class Interpreter::Thread {
     std::vector<const Variable*> locals;
     for (const Argument& argument : instruction.arguments) {
       if (!argument.isRead) continue;
-      Data value = contentsOf(argument.operand, statement.type());
+      MarkedBytes value = contentsOf(argument.operand, statement.type());
       findLocals(value, statement.mnemonic->space, locals);
       event.bytes.insert(event.bytes.end(), value.begin(), value.end());
     }
@@ -300,22 +300,22 @@ class Interpreter::Thread {
 
   // An instruction that is given the address of a local variable can read that, and a call can write it. Where the
   // variable lies is of no account, so the address becomes an offset.
-  void findLocals(Data& value, Space space, std::vector<const Variable*>& locals) const {
+  void findLocals(MarkedBytes& value, Space space, std::vector<const Variable*>& locals) const {
     const size_t pointerSize = interpreter_.module_.target.addressBits == 64 ? 8 : 4;
     for (size_t offset = 0; offset + pointerSize <= value.size(); offset += pointerSize) {
       const auto pointer = std::span(value).subspan(offset, pointerSize);
-      const uint64_t address = static_cast<uint64_t>(Bits::of(pointer).value) + windowOf(space);
+      const uint64_t address = static_cast<uint64_t>(MarkedBits::of(pointer).value) + windowOf(space);
       const Variable* local = memory_.localAt(address);
       if (local == nullptr) continue;
       locals.push_back(local);
-      std::ranges::copy(Bits{address - layout_.addressOf(*local)}.bytes(pointerSize), pointer.begin());
+      std::ranges::copy(MarkedBits{address - layout_.addressOf(*local)}.bytes(pointerSize), pointer.begin());
     }
   }
 
   // Zeros and copies of the last input but one are frequent, so that loops which wait for such a result end.
-  Data invent(size_t size, const Data& inputs) {
+  MarkedBytes invent(size_t size, const MarkedBytes& inputs) {
     const uint64_t state = mix(launch_.seed, ++inventions_);
-    Data result(size);
+    MarkedBytes result(size);
     if (state % 4 == 1 && inputs.size() >= 2 * size) {
       std::copy_n(inputs.end() - (2 * std::ssize(result)), size, result.begin());
     } else if (state % 4 != 0) {
@@ -337,12 +337,12 @@ class Interpreter::Thread {
     // The reader does not keep the order of parameters of both kinds.
     if (!callee.parameters.empty() && !callee.registerParameters.empty()) return false;
 
-    std::vector<Data> arguments;
+    std::vector<MarkedBytes> arguments;
     for (const Argument& argument : std::span(name + 1, operands.end())) {
       arguments.push_back(contentsOf(argument.operand));
     }
     auto destination = operands.begin();
-    for (const Data& result : invoke(callee, arguments)) {
+    for (const MarkedBytes& result : invoke(callee, arguments)) {
       if (destination != name) setContents((destination++)->operand, result);
     }
     assign(Operand::reg(kCarryFlag), unwritten(launch_));

@@ -41,7 +41,7 @@ struct Event {
   Kind kind = Kind::Store;
   std::string instruction;
   uint64_t address = 0;  // A generic one.
-  Data bytes;
+  MarkedBytes bytes;
 };
 
 struct Trace {

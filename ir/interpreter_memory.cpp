@@ -45,7 +45,7 @@ void Memory::checkVariable(const Mnemonic& mnemonic, uint64_t address, size_t si
   if (!isReachable) fault(mnemonic, address, fmt::format("reaches .{} {}", nameOf(variable->space), variable->name));
 }
 
-std::span<Byte> Memory::access(const Mnemonic& mnemonic, uint64_t address, size_t size) {
+std::span<MarkedByte> Memory::access(const Mnemonic& mnemonic, uint64_t address, size_t size) {
   if (size == 0 || address % size != 0) fault(mnemonic, address, "is misaligned");
   checkVariable(mnemonic, address, size);
   Page& page = pageAt(address);
@@ -59,17 +59,17 @@ std::span<Byte> Memory::access(const Mnemonic& mnemonic, uint64_t address, size_
   return std::span(page.bytes).subspan(offset, size);
 }
 
-Data Memory::read(uint64_t address, uint64_t size) {
-  Data bytes(size);
-  for (Byte& byte : bytes) {
+MarkedBytes Memory::read(uint64_t address, uint64_t size) {
+  MarkedBytes bytes(size);
+  for (MarkedByte& byte : bytes) {
     byte = pageAt(address).bytes.at(address % kPageBytes);
     ++address;
   }
   return bytes;
 }
 
-void Memory::write(uint64_t address, std::span<const Byte> bytes) {
-  for (const Byte byte : bytes) {
+void Memory::write(uint64_t address, std::span<const MarkedByte> bytes) {
+  for (const MarkedByte byte : bytes) {
     pageAt(address).bytes.at(address % kPageBytes) = byte;
     ++address;
   }
@@ -90,7 +90,7 @@ void Memory::fill(Page& page, uint64_t base) const {
   page.isVisible = space == Space::Global || space == Space::Shared;
   page.isStable = !page.isVisible || isInitialized;
   if (space == Space::Local || space == Space::Param) {
-    const Data word = unwritten(launch_).bytes(sizeof(uint64_t));
+    const MarkedBytes word = unwritten(launch_).bytes(sizeof(uint64_t));
     for (size_t offset = 0; offset < kPageBytes; ++offset) page.bytes.at(offset) = word[offset % word.size()];
   } else if (isInitialized) {
     for (uint64_t offset = 0; offset < kPageBytes; ++offset) {
@@ -100,7 +100,7 @@ void Memory::fill(Page& page, uint64_t base) const {
   } else {
     std::array<uint8_t, kPageBytes> values{};
     launch_.memory(base, page.isStable ? 0 : epoch_, values);
-    std::ranges::transform(values, page.bytes.begin(), [](uint8_t value) { return Byte{value}; });
+    std::ranges::transform(values, page.bytes.begin(), [](uint8_t value) { return MarkedByte{value}; });
   }
 }
 

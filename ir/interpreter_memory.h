@@ -18,7 +18,7 @@ struct Stop : std::runtime_error {
 };
 
 // What every register and every word of local memory holds before it is written.
-inline Bits unwritten(const Launch& launch) { return {.value = mix(launch.seed, 0), .undefined = ~Uint128{0}}; }
+inline MarkedBits unwritten(const Launch& launch) { return {.value = mix(launch.seed, 0), .undefined = ~Uint128{0}}; }
 
 // All addresses are generic.
 class Memory {
@@ -27,10 +27,10 @@ class Memory {
       : module_(module), layout_(layout), launch_(launch), isKernel_(isKernel) {}
 
   // The bytes of an ld, ldu or st, which are marked as accessed. Throws Stop if the access is undefined.
-  std::span<Byte> access(const Mnemonic& mnemonic, uint64_t address, size_t size);
+  std::span<MarkedByte> access(const Mnemonic& mnemonic, uint64_t address, size_t size);
   // These two are for the interpreter's own use, and are neither checked nor observed.
-  Data read(uint64_t address, uint64_t size);
-  void write(uint64_t address, std::span<const Byte> bytes);
+  MarkedBytes read(uint64_t address, uint64_t size);
+  void write(uint64_t address, std::span<const MarkedByte> bytes);
   // The .local variable that holds the address, or null.
   [[nodiscard]] const Variable* localAt(uint64_t address) const;
   // Lists the stores since the last call, and lets other threads change memory.
@@ -38,7 +38,7 @@ class Memory {
 
  private:
   struct Page {
-    std::array<Byte, kPageBytes> bytes{};
+    std::array<MarkedByte, kPageBytes> bytes{};
     std::bitset<kPageBytes> stored;
     std::bitset<kPageBytes> readOnly;  // Read by ld.global.nc or ldu.
     bool isVisible = true;             // To other threads.

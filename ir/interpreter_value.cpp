@@ -33,43 +33,43 @@ size_t dataSourcesOf(const Mnemonic& mnemonic) {
 
 }  // namespace
 
-Bits Bits::of(std::span<const Byte> bytes) {
-  Bits bits;
-  for (const Byte byte : bytes | std::views::take(sizeof(Uint128)) | std::views::reverse) {
-    bits = (bits << 8) | Bits{byte.value, byte.undefined};
+MarkedBits MarkedBits::of(std::span<const MarkedByte> bytes) {
+  MarkedBits bits;
+  for (const MarkedByte byte : bytes | std::views::take(sizeof(Uint128)) | std::views::reverse) {
+    bits = (bits << 8) | MarkedBits{byte.value, byte.undefined};
   }
   return bits;
 }
 
-Data Bits::bytes(size_t count) const {
-  Data data;
-  for (Bits rest = *this; data.size() < count; rest = rest >> 8) {
+MarkedBytes MarkedBits::bytes(size_t count) const {
+  MarkedBytes data;
+  for (MarkedBits rest = *this; data.size() < count; rest = rest >> 8) {
     data.push_back({static_cast<uint8_t>(rest.value), static_cast<uint8_t>(rest.undefined)});
   }
   return data;
 }
 
-Bits Bits::truncated(unsigned width) const {
-  return width == 0 || width > 64 ? *this : Bits{value & lowMask(width), undefined & lowMask(width)};
+MarkedBits MarkedBits::truncated(unsigned width) const {
+  return width == 0 || width > 64 ? *this : MarkedBits{value & lowMask(width), undefined & lowMask(width)};
 }
 
-Bits Bits::signExtended(unsigned width) const {
+MarkedBits MarkedBits::signExtended(unsigned width) const {
   const auto extended = [&](Uint128 bits) {
     return static_cast<uint64_t>(signExtend(static_cast<uint64_t>(bits), width));
   };
   return {extended(value), extended(undefined)};
 }
 
-Bits Bits::plus(uint64_t offset) const {
+MarkedBits MarkedBits::plus(uint64_t offset) const {
   return {value + offset, undefined == 0 || offset == 0 ? undefined : ~Uint128{0}};
 }
 
-uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const Bits> sources) {
-  if (std::ranges::all_of(sources, [](const Bits& source) { return source.undefined == 0; })) return 0;
+uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const MarkedBits> sources) {
+  if (std::ranges::all_of(sources, [](const MarkedBits& source) { return source.undefined == 0; })) return 0;
   if (mnemonic.opcode == Opcode::Xor) return static_cast<uint64_t>(sources[0].undefined | sources[1].undefined);
   std::vector<uint64_t> least;
   std::vector<uint64_t> greatest;
-  for (const Bits& source : sources) {
+  for (const MarkedBits& source : sources) {
     if (source.undefined != 0 && least.size() >= dataSourcesOf(mnemonic)) return kAllBits;
     least.push_back(static_cast<uint64_t>(source.value & ~source.undefined));
     greatest.push_back(static_cast<uint64_t>(source.value | source.undefined));

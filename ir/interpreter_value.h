@@ -1,5 +1,5 @@
-// What the interpreter's registers and memory hold. A bit is undefined if it comes from a register or from local
-// memory that was never written.
+// What the interpreter's registers and memory hold. A bit is marked as undefined if it comes from a register or from
+// local memory that was never written.
 #pragma once
 
 #include <span>
@@ -10,26 +10,26 @@
 
 namespace ptxopt::ir {
 
-struct Byte {
+struct MarkedByte {
   uint8_t value = 0;
   uint8_t undefined = 0;  // A mask.
 };
 
-using Data = std::vector<Byte>;
+using MarkedBytes = std::vector<MarkedByte>;
 
-struct Bits {
+struct MarkedBits {
   // Little-endian; bytes beyond the sixteenth are ignored.
-  static Bits of(std::span<const Byte> bytes);
+  static MarkedBits of(std::span<const MarkedByte> bytes);
 
-  [[nodiscard]] Data bytes(size_t count) const;
+  [[nodiscard]] MarkedBytes bytes(size_t count) const;
   // A width of 0 is that of a vector register, which keeps all.
-  [[nodiscard]] Bits truncated(unsigned width) const;
-  [[nodiscard]] Bits signExtended(unsigned width) const;
-  [[nodiscard]] Bits plus(uint64_t offset) const;
+  [[nodiscard]] MarkedBits truncated(unsigned width) const;
+  [[nodiscard]] MarkedBits signExtended(unsigned width) const;
+  [[nodiscard]] MarkedBits plus(uint64_t offset) const;
 
-  Bits operator<<(size_t count) const { return {value << count, undefined << count}; }
-  Bits operator>>(size_t count) const { return {value >> count, undefined >> count}; }
-  Bits operator|(const Bits& other) const { return {value | other.value, undefined | other.undefined}; }
+  MarkedBits operator<<(size_t count) const { return {value << count, undefined << count}; }
+  MarkedBits operator>>(size_t count) const { return {value >> count, undefined >> count}; }
+  MarkedBits operator|(const MarkedBits& other) const { return {value | other.value, undefined | other.undefined}; }
 
   Uint128 value = 0;
   Uint128 undefined = 0;  // A mask.
@@ -37,6 +37,6 @@ struct Bits {
 
 // The undefined bits of a pure instruction's result. Logic, shifts and selections are followed bit by bit; all other
 // results are wholly undefined if any bit of a source is.
-uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const Bits> sources);
+uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const MarkedBits> sources);
 
 }  // namespace ptxopt::ir

@@ -15,7 +15,7 @@ using ir::Event;
 constexpr size_t kPagesShown = 4;
 
 std::string digitsOf(uint8_t byte) { return fmt::format("{:02x}", byte); }
-std::string digitsOf(ir::Byte byte) { return byte.undefined == 0xff ? "??" : digitsOf(byte.value); }
+std::string digitsOf(ir::MarkedByte byte) { return byte.undefined == 0xff ? "??" : digitsOf(byte.value); }
 
 // As little-endian 32-bit words.
 std::string words(const auto& bytes) {
@@ -52,7 +52,7 @@ bool isInsideNan(const Event& event, size_t offset, ir::Type type) {
   const size_t size = format.width() / 8;
   const size_t before = (event.address + offset) % size;
   if (before > offset || offset - before + size > event.bytes.size()) return false;
-  return format.isNan(static_cast<uint64_t>(ir::Bits::of({&event.bytes[offset - before], size}).value));
+  return format.isNan(static_cast<uint64_t>(ir::MarkedBits::of({&event.bytes[offset - before], size}).value));
 }
 
 // For events that differ in their bytes at most.

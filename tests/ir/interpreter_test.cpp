@@ -30,7 +30,7 @@ uint32_t resultOf(const std::string& body, const std::string& declarations = "")
   const Trace trace = run(body + "st.global.u32 [%out], %r0;", declarations);
   REQUIRE(trace.problem == "");
   const auto store = std::ranges::find(trace.events, 0x100, &Event::address);
-  return static_cast<uint32_t>(Bits::of(store->bytes).value);
+  return static_cast<uint32_t>(MarkedBits::of(store->bytes).value);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ TEST_CASE("undefined accesses are faults") {
 TEST_CASE("bits that were never written stay undefined, and no others become so") {
   const auto undefinedAfter = [](const std::string& body) {
     const Trace trace = run("mov.b32 {%h1, _}, %r1; mov.b32 %r5, {%h1, %h8};" + body + "st.global.u32 [%out], %r0;");
-    return static_cast<uint32_t>(Bits::of(trace.events.back().bytes).undefined);
+    return static_cast<uint32_t>(MarkedBits::of(trace.events.back().bytes).undefined);
   };
   CHECK(undefinedAfter("mov.b32 %r0, %r5;") == 0xffff0000);
   CHECK(undefinedAfter("and.b32 %r0, %r5, 0xffffff;") == 0x00ff0000);
@@ -103,10 +103,10 @@ TEST_CASE("endings") {
 TEST_CASE("a barrier publishes stores, and lets others change shared but not local memory") {
   const Trace trace = run("st.global.u8 [%out+1], 1; st.global.u8 [%out], 2; bar.sync 3; st.global.u8 [%out], 4;");
   REQUIRE(trace.events.size() == 3);
-  CHECK(Bits::of(trace.events[0].bytes).value == 0x0102);
+  CHECK(MarkedBits::of(trace.events[0].bytes).value == 0x0102);
   CHECK(trace.events[1].instruction == "bar.sync _;");
-  CHECK(Bits::of(trace.events[1].bytes).value == 3);
-  CHECK(Bits::of(trace.events[2].bytes).value == 4);
+  CHECK(MarkedBits::of(trace.events[1].bytes).value == 3);
+  CHECK(MarkedBits::of(trace.events[2].bytes).value == 4);
   CHECK(resultOf(".shared .u32 s; st.shared.u32 [s], 7; bar.sync 0; ld.shared.u32 %r0, [s];") != 7);
   CHECK(resultOf(".local .u32 x; st.local.u32 [x], 7; bar.sync 0; ld.local.u32 %r0, [x];") == 7);
 }

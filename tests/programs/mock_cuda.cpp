@@ -61,7 +61,7 @@ int runThread(ir::Interpreter& interpreter, const ir::Layout& layout, const ir::
   const ir::Trace trace = interpreter.run(kernel, launch);
   for (const ir::Event& event : trace.events) {
     useBytes(event.address, event.bytes.size(),
-             [&](auto bytes) { std::ranges::transform(event.bytes, bytes.begin(), &ir::Byte::value); });
+             [&](auto bytes) { std::ranges::transform(event.bytes, bytes.begin(), &ir::MarkedByte::value); });
   }
   device().clock += static_cast<double>(std::ranges::count_if(kernel.body, &ir::Statement::isInstruction));
   return strays || trace.ending != ir::Trace::Ending::Returned ? kIllegalAddress : kSuccess;

@@ -58,7 +58,7 @@ std::string RecordKernel::run(Record& out, const Record& in, uint32_t rounds) {
     if (event.kind != ir::Event::Kind::Store && (event.address != 0 || event.instruction.starts_with("membar")))
       continue;
     if (event.address - kOut >= kRecordBytes) return "it has an effect outside its record";
-    std::ranges::transform(event.bytes, &out.at(event.address - kOut), &ir::Byte::value);
+    std::ranges::transform(event.bytes, &out.at(event.address - kOut), &ir::MarkedByte::value);
   }
   return strays ? "it reads outside its record" : "";
 }
