@@ -17,7 +17,7 @@ add_executable(ptx-opt-tests main.cpp ${suites})
 target_link_libraries(ptx-opt-tests PRIVATE
   ptxopt_tests ptxopt_lexer ptxopt_library doctest::doctest nlohmann_json::nlohmann_json)
 target_sources(ptx-opt-tests PRIVATE
-  carry/tiny_check.cpp proofs/float_semantics.cpp proofs/semantics.cpp proofs/symbolic.cpp)
+  carry/tiny_check.cpp proofs/float_semantics.cpp proofs/semantics.cpp proofs/real.cpp proofs/solver.cpp proofs/symbolic.cpp)
 target_link_libraries(ptx-opt-tests PRIVATE z3::libz3)
 target_compile_definitions(ptx-opt-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(ptx-opt-tests PRIVATE -O1)

@@ -78,17 +78,17 @@ expr packed(const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
   return width == 16 ? pair : z3::concat(in[2].extract(15, 0), pair);
 }
 
-expr sumOverBytes(const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
+expr sumOverBytes(Solver& solver, const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
   expr sum = in[2];
   for (unsigned index = 0; index < 4; ++index) {
     const expr a = byteOf(in[0], index, ir::isSigned(mnemonic.type));
     const expr b = byteOf(in[1], index, ir::isSigned(mnemonic.sourceType));
-    sum = sum + (mnemonic.opcode == Opcode::Dp4a ? a * b : distance(a, b, true));
+    sum = solver.shared(sum + solver.shared(mnemonic.opcode == Opcode::Dp4a ? a * b : distance(a, b, true)));
   }
   return sum;
 }
 
-expr integerFormulaOf(const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
+expr integerFormulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
   const bool isSigned = ir::isSigned(mnemonic.type);
   const unsigned width = ir::bitWidth(mnemonic.slotType(0));
   const auto product = [&] { return resized(in[0], width, isSigned) * resized(in[1], width, isSigned); };
@@ -116,7 +116,7 @@ expr integerFormulaOf(const ir::Mnemonic& mnemonic, const std::vector<expr>& in)
     case Opcode::Bfi: return field(mnemonic, in);
     case Opcode::Prmt: return permuted(in);
     case Opcode::Dp4a:
-    case Opcode::Vabsdiff4: return sumOverBytes(mnemonic, in);
+    case Opcode::Vabsdiff4: return sumOverBytes(solver, mnemonic, in);
     case Opcode::Setp: return bitOf(compared(mnemonic, in[0], in[1]));
     case Opcode::Cvt:
       return mnemonic.has(Modifier::Pack) ? packed(mnemonic, in)
@@ -136,9 +136,9 @@ expr bitOf(const expr& condition) {
   return z3::ite(condition, condition.ctx().bv_val(1, 1), condition.ctx().bv_val(0, 1));
 }
 
-expr formulaOf(const ir::Mnemonic& mnemonic, const std::vector<expr>& sources) {
+expr formulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::vector<expr>& sources) {
   if (mnemonic.opcode == Opcode::Selp) return z3::ite(sources[2] == 1, sources[0], sources[1]);
-  expr result = ir::isFloat(mnemonic.type) ? floatFormulaOf(mnemonic, sources) : integerFormulaOf(mnemonic, sources);
+  expr result = ir::isFloat(mnemonic.type) ? floatFormulaOf(solver, mnemonic, sources) : integerFormulaOf(solver, mnemonic, sources);
   if (mnemonic.opcode != Opcode::Setp || sources.size() == 2) return result;
   return mnemonic.has(Modifier::Or) ? result | sources[2] : result & sources[2];
 }

@@ -19,8 +19,12 @@ using z3::expr;
 
 class SymbolicRun {
  public:
-  SymbolicRun(z3::context& context, const std::string& ptx, std::set<std::string>& mnemonics)
-      : context_(context), module_(grammar::read(ptx)), function_(module_->functions.at(0)), mnemonics_(mnemonics) {
+  SymbolicRun(Solver& solver, const std::string& ptx, Instructions& instructions)
+      : solver_(solver),
+        context_(solver.context()),
+        module_(grammar::read(ptx)),
+        function_(module_->functions.at(0)),
+        instructions_(instructions) {
     const std::vector<Statement>& body = function_.body;
     for (auto next = body.begin(); next != body.end() && !next->is(Opcode::Ret); ++next) {
       if (!next->isInstruction()) continue;
@@ -41,7 +45,7 @@ class SymbolicRun {
     for (uint64_t at = address + size; at-- > address;) {
       const auto found = stored_.find(at);
       // One unknown for each word, since Z3 is slower on words that are made of bytes.
-      const expr word = context_.bv_const(("m" + std::to_string(at / 4)).c_str(), 32);
+      const expr word = solver_.unknownWord("m" + std::to_string(at / 4));
       const auto shift = static_cast<unsigned>(8 * (at % 4));
       bytes.push_back(found != stored_.end() ? found->second : word.extract(shift + 7, shift));
     }
@@ -108,14 +112,15 @@ class SymbolicRun {
     for (const Operand& operand : statement.operands) {
       if (!operand.written) sources.push_back(read(statement, operand));
     }
-    mnemonics_.insert(statement.mnemonic->text);
-    writeResults(statement, formulaOf(*statement.mnemonic, sources));
+    instructions_.emplace(statement.mnemonic->text, sources.size());
+    writeResults(statement, solver_.shared(formulaOf(solver_, *statement.mnemonic, sources)));
   }
 
+  Solver& solver_;
   z3::context& context_;
   std::unique_ptr<ir::Module> module_;
   const ir::Function& function_;
-  std::set<std::string>& mnemonics_;
+  Instructions& instructions_;
   std::map<ir::RegisterId, expr> registers_;
   std::map<uint64_t, expr> stored_;
 };
@@ -123,27 +128,24 @@ class SymbolicRun {
 }  // namespace
 
 Proof proveEqual(const std::string& before, const std::string& after, bool relaxedNans, unsigned effort) {
-  z3::context context;
+  Solver solver(effort);
   Proof proof;
-  const SymbolicRun first(context, before, proof.mnemonics);
-  const SymbolicRun second(context, after, proof.mnemonics);
+  // The simpler side goes first, since its terms stand for both.
+  const SymbolicRun second(solver, after, proof.instructions);
+  const SymbolicRun first(solver, before, proof.instructions);
   std::set<uint64_t> words;
   for (const SymbolicRun* run : {&first, &second}) {
     for (const auto& [address, byte] : run->stored()) words.insert(address & ~uint64_t{3});
   }
+  if (words.empty()) throw std::runtime_error("nothing is stored, so there is nothing to prove");
   const auto isNan = [](const expr& bits) { return z3::ugt(bits & 0x7fffffff, 0x7f800000); };
-  z3::expr_vector differences(context);
+  z3::expr_vector agreements(solver.context());
   for (const uint64_t address : words) {
     const expr a = first.load(address, 4);
     const expr b = second.load(address, 4);
-    differences.push_back(relaxedNans ? a != b && !(isNan(a) && isNan(b)) : a != b);
+    agreements.push_back(relaxedNans ? a == b || (isNan(a) && isNan(b)) : a == b);
   }
-
-  z3::solver solver = z3::tactic(context, "qffp").mk_solver();
-  solver.set("rlimit", effort);
-  solver.add(z3::mk_or(differences));
-  const z3::check_result result = solver.check();
-  if (result != z3::unknown) proof.verdict = result == z3::unsat ? Proof::Verdict::Proved : Proof::Verdict::Refuted;
+  proof.answer = solver.prove(z3::mk_and(agreements));
   return proof;
 }
 
