@@ -2,27 +2,23 @@
 #include "tests/support/case_file.h"
 #include "tests/support/files.h"
 #include "tests/support/rewrite.h"
+#include "tests/support/snippets.h"
 #include "tests/support/subcases.h"
 
 namespace ptxopt::tests {
 namespace {
 
+size_t sassSize(const std::string& ptx) {
+  size_t total = 0;
+  for (const driver::SassFunction& function : ptxasFor(ptx).sass(ptx)) total += function.size();
+  return total;
+}
+
 std::string problemsWith(const CaseFile& file) {
   const driver::Result result = driver::optimize(file.ptx, file.options);
-  std::string problems = file.unmetExpectations(result) + secondRunChange(result, file.options) +
-                         behaviourChange(file.ptx, result.text, file.options.passOptions);
-  const driver::Ptxas ptxas = ptxasFor(file.ptx);
-  try {
-    const driver::Assembly assembly = ptxas.assemble(result.text);
-    const bool hasFloats = file.ptx.find(".f32") != std::string::npos || file.ptx.find(".f64") != std::string::npos;
-    if (file.says("shrinks") || (hasFloats && result.text != file.ptx)) {
-      const auto before = ptxas.sass(file.ptx);
-      const auto after = ptxas.disassemble(assembly);
-      problems += fusionChange(before, after);
-      if (file.says("shrinks") && totalSize(after) >= totalSize(before)) problems += "the SASS does not shrink\n";
-    }
-  } catch (const driver::AssemblyError& error) {
-    problems += error.what();
+  std::string problems = file.unmetExpectations(result) + rewriteProblems(file.ptx, result, file.options);
+  if (problems.empty() && file.says("shrinks") && sassSize(result.text) >= sassSize(file.ptx)) {
+    problems = "the SASS does not shrink\n";
   }
   return problems.empty() ? "" : problems + "\nThe output:\n" + result.text + driver::formatStatistics(result);
 }
@@ -34,6 +30,17 @@ TEST_CASE("cases") {
   REQUIRE(!kFiles.empty());
   for (const auto& path : kFiles) {
     expectNoProblems(path.lexically_relative(sourcePath("tests/cases")), [&] { return problemsWith(CaseFile(path)); });
+  }
+}
+
+TEST_CASE("a rewrite that lets ptxas fuse is noticed, in every type") {
+  for (const std::string type : {"f32", "f16x2"}) {
+    const auto kernel = [&](const std::string& rounding) {
+      return kernelWith("mul" + rounding + type + " %r5, %r1, %r2; add." + type +
+                        " %r0, %r5, %r3; st.global.b32 [%out], %r0;");
+    };
+    CHECK(assemblyProblem(kernel(".rn."), kernel(".")).starts_with("fusion"));
+    CHECK(assemblyProblem(kernel("."), kernel(".") + '\n') == "");
   }
 }
 

@@ -16,19 +16,13 @@ std::string problemsWith(const std::string& ptx, const HostKernel& host) {
   if (std::string wrong = disagreementWithHost(ptx, host, 40); !wrong.empty()) return "as compiled, " + wrong;
   const driver::Options options{.passOptions = {.arch = 90}};
   const driver::Result result = driver::optimize(ptx, options);
-  (void)ptxasFor(ptx).assemble(result.text);
-  return disagreementWithHost(result.text, host, 200) + secondRunChange(result, options) +
-         newDependence(*grammar::read(ptx), *grammar::read(result.text), 20);
+  return disagreementWithHost(result.text, host, 200) + assemblyProblem(ptx, result.text) +
+         secondRunChange(result, options) + newDependence(*grammar::read(ptx), *grammar::read(result.text), 20);
 }
 
 std::string problemsAfterOptimizing(const std::string& ptx, driver::Options options) {
   options.verifyEach = true;
-  const driver::Result result = driver::optimize(ptx, options);
-  const driver::Ptxas ptxas = ptxasFor(ptx);
-  std::string problems = behaviourChange(ptx, result.text, options.passOptions) + secondRunChange(result, options);
-  const driver::Assembly assembly = ptxas.assemble(result.text);
-  if (ptx.find(".f32") != std::string::npos) problems += fusionChange(ptxas.sass(ptx), ptxas.disassemble(assembly));
-  return problems;
+  return rewriteProblems(ptx, driver::optimize(ptx, options), options);
 }
 
 }  // namespace

@@ -43,7 +43,6 @@ std::optional<Extraction> matchExtraction(PassContext& context, Position positio
   if (context.term(position, 0).width() != 32) return std::nullopt;
   const Term source = context.term(position, 1);
   if (source.is(Opcode::Shr) && source.width() == 64 && source[1].constant() == 32 && source.hasOneUse()) {
-    if (context.analyses.fusion().touchesProduct(source.position())) return std::nullopt;
     return Extraction{source[0], position, {Operand{}, half(0)}};
   }
   return Extraction{source, position, {half(0), Operand{}}};

@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <algorithm>
 #include <map>
+#include <set>
 
 #include "driver/files.h"
 #include "driver/optimize.h"
@@ -16,16 +16,10 @@
 namespace ptxopt::tests {
 namespace {
 
-struct Change {
-  std::string function;
-  size_t before = 0;
-  size_t after = 0;
-  bool hasFallback = false;  // A loop was kept behind a test of alignment, which adds to the static count.
-};
-
 struct Measured {
   std::string name;
-  std::vector<Change> changes;
+  std::vector<SizeChange> changes;
+  std::set<std::string> withFallback;  // These keep a loop behind a test of alignment, which adds to the static count.
   std::string problem;
   uint64_t failedProofs = 0;
 };
@@ -37,18 +31,11 @@ Measured measure(const CorpusFile& file) {
   Measured measured{.name = file.name, .failedProofs = result.counts()["carry.unproved"]};
   if (!secondRunChange(result, options).empty()) measured.problem = "a second run changes it";
   if (!file.ptxas) return measured;
-  const std::vector<SassCounts> before = countSass(*file.ptxas, ptx);
+  for (const driver::FunctionResult& function : result.functions) {
+    if (function.counts.contains("memory.alignment-tests")) measured.withFallback.emplace(function.name);
+  }
   try {
-    for (const SassCounts& after : countSass(*file.ptxas, result.text)) {
-      const auto old = std::ranges::find(before, after.function, &SassCounts::function);
-      if (old == before.end()) continue;
-      const auto function = std::ranges::find(result.functions, after.function, &driver::FunctionResult::name);
-      measured.changes.push_back(
-          {.function = after.function,
-           .before = old->instructions,
-           .after = after.instructions,
-           .hasFallback = function != result.functions.end() && function->counts.contains("memory.alignment-tests")});
-    }
+    measured.changes = compareSass(*file.ptxas, ptx, result.text);
   } catch (const driver::AssemblyError& error) {
     measured.problem = error.what();
   }
@@ -56,7 +43,7 @@ Measured measure(const CorpusFile& file) {
 }
 
 struct Totals {
-  void add(const Change& change) {
+  void add(const SizeChange& change) {
     ++functions;
     before += change.before;
     after += change.after;
@@ -100,13 +87,14 @@ bool benchCorpus(const Selection& selection) {
     if (!file.problem.empty()) notes += fmt::format("- BROKEN: {}: {}\n", file.name, file.problem);
     if (file.failedProofs != 0) notes += fmt::format("- {} failed proofs: {}\n", file.failedProofs, file.name);
     passed &= file.problem.empty();
-    for (const Change& change : file.changes) {
+    for (const SizeChange& change : file.changes) {
       projects[file.name.substr(0, file.name.find('/'))].add(change);
       all.add(change);
       if (!isWorse(change.before, change.after)) continue;
-      notes += fmt::format("- {}: {} {}: {} -> {}\n", change.hasFallback ? "Has a test of alignment" : "WORSE",
-                           file.name, change.function, change.before, change.after);
-      passed &= change.hasFallback;
+      const bool hasFallback = file.withFallback.contains(change.function);
+      notes += fmt::format("- {}: {} {}: {} -> {}\n", hasFallback ? "Has a test of alignment" : "WORSE", file.name,
+                           change.function, change.before, change.after);
+      passed &= hasFallback;
     }
   }
 

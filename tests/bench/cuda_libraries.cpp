@@ -67,23 +67,18 @@ struct Growth {
 
 Growth growthOf(const fs::path& module) {
   const std::string ptx = driver::readFile(module);
-  const driver::Ptxas ptxas = ptxasForTarget(ptx);
   const std::string optimized = driver::optimize(ptx).text;
-  const std::vector<SassCounts> before = countSass(ptxas, ptx);
   Growth growth;
   if (driver::optimize(optimized).text != optimized)
     growth.problems = fmt::format("- A second run changes {}\n", module.filename().string());
-  for (const SassCounts& now : countSass(ptxas, optimized)) {
-    const auto old = std::ranges::find(before, now.function, &SassCounts::function);
-    if (old == before.end()) continue;
+  for (const auto& [function, before, after] : compareSass(ptxasForTarget(ptx), ptx, optimized)) {
     ++growth.functions;
-    growth.before += old->instructions;
-    growth.after += now.instructions;
-    growth.smaller += now.instructions < old->instructions ? 1 : 0;
-    if (!isWorse(old->instructions, now.instructions)) continue;
+    growth.before += before;
+    growth.after += after;
+    growth.smaller += after < before ? 1 : 0;
+    if (!isWorse(before, after)) continue;
     ++growth.worse;
-    growth.problems += fmt::format("- WORSE: {} {}: {} -> {}\n", module.filename().string(), now.function,
-                                   old->instructions, now.instructions);
+    growth.problems += fmt::format("- WORSE: {} {}: {} -> {}\n", module.filename().string(), function, before, after);
   }
   return growth;
 }

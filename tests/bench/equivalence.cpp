@@ -60,7 +60,7 @@ bool benchEquivalence(const Selection& selection) {
     const File& file = files[index];
     for (const auto& [verdict, changed] : results[index]) {
       ++groups[file.group + (changed ? ", changed" : ", unchanged")].at(static_cast<size_t>(verdict.kind));
-      passed &= verdict.kind != Verdict::Kind::Differs;
+      passed &= verdict.input.empty();
       const bool isExpected = file.group == "carry" ? verdict.kind == Verdict::Kind::Proved : verdict.holds();
       if (!isExpected) notes += fmt::format("- {}: {}", file.path.filename().string(), verdict.text());
     }

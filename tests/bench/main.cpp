@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/bench/sections.h"
+#include "tests/support/program.h"
 
 namespace ptxopt::tests {
 namespace {
@@ -57,10 +58,5 @@ int run(int argc, char** argv) {
 }  // namespace ptxopt::tests
 
 int main(int argc, char** argv) {
-  try {
-    return ptxopt::tests::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "ptx-opt-bench: error: {}\n", error.what());
-    return 2;
-  }
+  return ptxopt::tests::statusOf("ptx-opt-bench", [&] { return ptxopt::tests::run(argc, argv); });
 }

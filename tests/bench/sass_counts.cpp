@@ -49,6 +49,17 @@ std::vector<SassCounts> countSass(const driver::Ptxas& ptxas, const std::string&
   return functions;
 }
 
+std::vector<SizeChange> compareSass(const driver::Ptxas& ptxas, const std::string& before, const std::string& after) {
+  const std::vector<SassCounts> oldCounts = countSass(ptxas, before);
+  std::vector<SizeChange> changes;
+  for (const SassCounts& now : countSass(ptxas, after)) {
+    const auto old = std::ranges::find(oldCounts, now.function, &SassCounts::function);
+    if (old != oldCounts.end())
+      changes.push_back({.function = now.function, .before = old->instructions, .after = now.instructions});
+  }
+  return changes;
+}
+
 SassCounts countKernel(unsigned arch, const std::string& ptx) {
   return countSass({.arguments = {fmt::format("-arch=sm_{}", arch)}}, ptx).at(0);
 }

@@ -27,4 +27,14 @@ constexpr bool isWorse(size_t before, size_t after) { return after * 100 > befor
 
 constexpr double ratio(size_t a, size_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
+// In instructions.
+struct SizeChange {
+  std::string function;
+  size_t before = 0;
+  size_t after = 0;
+};
+
+// Of the functions that ptxas keeps in both.
+std::vector<SizeChange> compareSass(const driver::Ptxas& ptxas, const std::string& before, const std::string& after);
+
 }  // namespace ptxopt::tests

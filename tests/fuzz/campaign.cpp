@@ -45,18 +45,6 @@ bool assembles(const std::string& ptx) {
   }
 }
 
-std::string assemblyProblem(const std::string& before, const std::string& after) {
-  const driver::Ptxas ptxas = ptxasFor(before);
-  try {
-    const driver::Assembly assembly = ptxas.assemble(after);
-    if (before.find("mul.f") == std::string::npos) return {};
-    const std::string change = fusionChange(ptxas.sass(before), ptxas.disassemble(assembly));
-    return change.empty() ? "" : "fusion: " + change;
-  } catch (const driver::AssemblyError& error) {
-    return fmt::format("refused: {}", error.what());
-  }
-}
-
 void examine(const Trial& trial, const ir::Module& before, Outcome& outcome) {
   const driver::Result result = driver::optimize(trial.ptx, trial.options);
   outcome.counts = result.counts();

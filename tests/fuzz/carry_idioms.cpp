@@ -48,10 +48,8 @@ class Arithmetic {
   Name topBit(const Name& word) { return op("shr.u", {word, std::to_string(width_ - 1)}); }
   Name widen(const Name& word) { return wide("cvt.u64.u32", {word}); }
   Column halves(const Name& both) {
-    return {.limb = op("cvt.u32.u", {both}, 64), .carry = op("cvt.u32.u", {wide("shr.u64", {both, "32"})}, 64)};
-  }
-  Name op(std::string_view stem, const Names& sources, unsigned width) {
-    return builder_.compute(kind_, fmt::format("{}{}", stem, width), sources);
+    const auto low = [&](const Name& pair) { return builder_.compute(Kind::B32, "cvt.u32.u64", {pair}); };
+    return {.limb = low(both), .carry = low(wide("shr.u64", {both, "32"}))};
   }
   // Keeps to the idiom's style, mostly.
   uint64_t style(uint64_t count) { return (random_.oneIn(8) ? random_.bits() : style_) % count; }

@@ -4,6 +4,7 @@
 
 #include "driver/files.h"
 #include "tests/fuzz/campaign.h"
+#include "tests/support/program.h"
 
 namespace ptxopt::tests {
 namespace {
@@ -70,10 +71,5 @@ int parseAndFuzz(int argc, char** argv) {
 }  // namespace ptxopt::tests
 
 int main(int argc, char** argv) {
-  try {
-    return ptxopt::tests::parseAndFuzz(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "ptx-opt-fuzz: error: {}\n", error.what());
-    return 2;
-  }
+  return ptxopt::tests::statusOf("ptx-opt-fuzz", [&] { return ptxopt::tests::parseAndFuzz(argc, argv); });
 }

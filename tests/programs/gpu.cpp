@@ -5,6 +5,7 @@
 
 #include "driver/ptxas.h"
 #include "tests/gpu/runner.h"
+#include "tests/support/program.h"
 #include "tests/support/table.h"
 
 namespace ptxopt::tests {
@@ -18,10 +19,11 @@ Status prepare(const fs::path& folder, const JobSelection& selection, bool keeps
   std::vector<std::string> skipped;
   std::vector<Job> jobs = collectJobs(selection, skipped);
   const driver::Ptxas ptxas{.arguments = {fmt::format("-arch=sm_{}", selection.arch)}};
-  for (Job& job : jobs) {
-    if (keepsPtx) break;
-    job.before = ptxas.assemble(job.before).cubin;
-    job.after = ptxas.assemble(job.after).cubin;
+  if (!keepsPtx) {
+    for (Job& job : jobs) {
+      job.before = ptxas.assemble(job.before).cubin;
+      job.after = ptxas.assemble(job.after).cubin;
+    }
   }
   writeJobs(folder, jobs);
   fs::copy_file("/proc/self/exe", folder / "ptx-opt-gpu", fs::copy_options::overwrite_existing);
@@ -105,10 +107,5 @@ int parseAndRun(int argc, char** argv) {
 }  // namespace ptxopt::tests
 
 int main(int argc, char** argv) {
-  try {
-    return ptxopt::tests::parseAndRun(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "ptx-opt-gpu: error: {}\n", error.what());
-    return ptxopt::tests::Broken;
-  }
+  return ptxopt::tests::statusOf("ptx-opt-gpu", [&] { return ptxopt::tests::parseAndRun(argc, argv); });
 }

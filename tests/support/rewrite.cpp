@@ -3,6 +3,8 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <map>
+#include <regex>
 
 #include "driver/equivalence/equivalence.h"
 #include "driver/equivalence/inputs.h"
@@ -11,14 +13,35 @@
 namespace ptxopt::tests {
 namespace {
 
-size_t countFused(const std::vector<driver::SassFunction>& functions) {
-  size_t count = 0;
+bool hasUnroundedProduct(const ir::Module& module, unsigned mostLaneBits) {
+  const auto isOne = [&](const ir::Statement& statement) {
+    return statement.is(ir::Opcode::Mul) && ir::isFloat(statement.type()) &&
+           statement.mnemonic->rounding == ir::Rounding::None &&
+           ir::FloatFormat::of(statement.type()).width() <= mostLaneBits;
+  };
+  return std::ranges::any_of(module.functions,
+                             [&](const ir::Function& function) { return std::ranges::any_of(function.body, isOne); });
+}
+
+int countMatches(const std::vector<driver::SassFunction>& functions, const std::regex& pattern) {
+  int count = 0;
   for (const driver::SassFunction& function : functions) {
     for (const driver::SassInstruction& instruction : function.instructions) {
-      if (instruction.mnemonic().starts_with("FFMA") || instruction.mnemonic().starts_with("DFMA")) ++count;
+      if (std::regex_search(instruction.text, pattern)) ++count;
     }
   }
   return count;
+}
+
+int countFused(driver::Ptxas ptxas, const std::string& ptx, bool withHalves) {
+  static const std::regex kWide("[FD]FMA");
+  // HFMA2 also serves as a move, a sum (times 1) and a product (plus -0), and the passes make and pair such
+  // instructions. So only those count that have none of these operands, and that go when ptxas may not fuse.
+  static const std::regex kHalves("HFMA2(?!.*(RZ|, -?1, -?1))");
+  const auto sass = ptxas.sass(ptx);
+  if (!withHalves) return countMatches(sass, kWide);
+  ptxas.arguments.emplace_back("--fmad=false");
+  return countMatches(sass, kWide) + countMatches(sass, kHalves) - countMatches(ptxas.sass(ptx), kHalves);
 }
 
 }  // namespace
@@ -87,10 +110,21 @@ std::string newDependence(const ir::Module& before, const ir::Module& after, uns
   return {};
 }
 
-std::string fusionChange(const std::vector<driver::SassFunction>& before,
-                         const std::vector<driver::SassFunction>& after) {
-  if (countFused(before) == countFused(after)) return {};
-  return fmt::format("the SASS had {} fused multiply-adds, and now has {}\n", countFused(before), countFused(after));
+std::string assemblyProblem(const std::string& before, const std::string& after) {
+  const std::array modules{grammar::read(before), grammar::read(after)};
+  const auto mayFuse = [&](unsigned mostLaneBits) {
+    return hasUnroundedProduct(*modules[0], mostLaneBits) || hasUnroundedProduct(*modules[1], mostLaneBits);
+  };
+  const driver::Ptxas ptxas = ptxasFor(before);
+  try {
+    (void)ptxas.assemble(after);
+  } catch (const driver::AssemblyError& error) {
+    return fmt::format("refused: {}\n", error.what());
+  }
+  if (before == after || !mayFuse(64)) return {};
+  const int old = countFused(ptxas, before, mayFuse(16));
+  const int now = countFused(ptxas, after, mayFuse(16));
+  return old == now ? "" : fmt::format("fusion: the SASS had {} fused multiply-adds, and now has {}\n", old, now);
 }
 
 std::string secondRunChange(const driver::Result& result, const driver::Options& options) {
@@ -99,10 +133,9 @@ std::string secondRunChange(const driver::Result& result, const driver::Options&
   return again == result.text ? "" : "a second run changes the output to\n" + again;
 }
 
-size_t totalSize(const std::vector<driver::SassFunction>& functions) {
-  size_t total = 0;
-  for (const driver::SassFunction& function : functions) total += function.size();
-  return total;
+std::string rewriteProblems(const std::string& before, const driver::Result& result, const driver::Options& options) {
+  return behaviourChange(before, result.text, options.passOptions) + secondRunChange(result, options) +
+         assemblyProblem(before, result.text);
 }
 
 }  // namespace ptxopt::tests

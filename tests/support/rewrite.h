@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "driver/optimize.h"
 #include "driver/ptxas.h"
@@ -28,13 +27,14 @@ std::string behaviourChange(const std::string& before, const std::string& after,
 // still do so after. Tries `inputs` contents of memory.
 std::string newDependence(const ir::Module& before, const ir::Module& after, unsigned inputs);
 
-// ptxas must fuse as many float products into sums as before, which no interpreter can see.
-std::string fusionChange(const std::vector<driver::SassFunction>& before,
-                         const std::vector<driver::SassFunction>& after);
+// ptxas must accept the output. It must also fuse as many float products into sums as before, which no interpreter
+// can see. The text starts with "refused" or "fusion".
+std::string assemblyProblem(const std::string& before, const std::string& after);
 
 // The output must be a fixed point, reached within the limit on rounds.
 std::string secondRunChange(const driver::Result& result, const driver::Options& options);
 
-size_t totalSize(const std::vector<driver::SassFunction>& functions);
+// All of the above.
+std::string rewriteProblems(const std::string& before, const driver::Result& result, const driver::Options& options);
 
 }  // namespace ptxopt::tests
