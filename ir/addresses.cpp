@@ -63,9 +63,10 @@ Access Addresses::accessAt(Position position) {
   const Statement& statement = function_.body[position];
   const size_t index = Access::addressIndex(statement);
   LinearForm address = formOf(position, index);
-  if (address.constant > kLargestOffset || address.constant < -kLargestOffset) {
-    address = unknown({});
-  }
+  // A 16-bit register wraps where its sum with an offset does not.
+  const Operand& base = statement.operands[index];
+  const bool isNarrow = base.isRegister() && bitWidth(function_.typeOf(base.id)) < 32;
+  if (isNarrow || address.constant > kLargestOffset || address.constant < -kLargestOffset) address = unknown({});
   const Space space = statement.mnemonic->space;
   return {.position = position,
           .size = Access::sizeOf(statement),
@@ -155,7 +156,7 @@ std::optional<LinearForm> Addresses::derive(ValueId id, const Statement& definit
       if (bitWidth(mnemonic.sourceType) >= width) return LinearForm{}.plus(in(1), 1, width);
       return extended(in(1), mnemonic.sourceType);
     case Opcode::Cvta: {
-      const Atom window{.kind = Atom::Kind::Window, .trailingZeros = kWindowTrailingZeros};
+      const Atom window{.kind = Atom::Kind::Window, .space = mnemonic.space, .trailingZeros = kWindowTrailingZeros};
       return in(1).plus(intern(window, {static_cast<int64_t>(mnemonic.space)}), mnemonic.has(Modifier::To) ? -1 : 1,
                         width);
     }
@@ -239,6 +240,7 @@ LinearForm Addresses::extended(const LinearForm& form, Type from) {
   inner.constant -= low;
   const Atom atom{.kind = Atom::Kind::Extended,
                   .inner = inner,
+                  .innerWidth = width,
                   .trailingZeros = zeros,
                   .max = isSigned(from) ? ~uint64_t{0} : limit};
   return offsetBy(intern(atom, {inner.constant, width, isSigned(from) ? 1 : 0}), low);

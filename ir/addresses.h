@@ -40,15 +40,17 @@ struct Atom {
     Address,    // Of `variable`, in its own space.
     Parameter,  // What the kernel's parameter `variable` holds at some offset.
     Special,    // A register such as %tid.x.
-    Window,     // Where a space begins among the generic addresses.
-    Extended,   // `inner`, cut to its width and extended.
+    Window,     // Where `space` begins among the generic addresses.
+    Extended,   // `inner`, cut to `innerWidth` bits and extended.
     Masked,     // `value` with some bits set or flipped.
   };
 
   Kind kind = Kind::Value;
   ValueId value = kNone;
   const Variable* variable = nullptr;
+  Space space = Space::Generic;
   LinearForm inner;
+  unsigned innerWidth = 0;
   unsigned trailingZeros = 0;
   uint64_t max = ~uint64_t{0};
 };

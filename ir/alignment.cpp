@@ -14,6 +14,14 @@ bool mayNotReturn(const Statement& statement) {
   return statement.isCall() || (statement.isInstruction() && statement.mnemonic->opcode == Opcode::Unknown);
 }
 
+// What is scaled, or has 32 bits, is an index. Within the window of shared or local memory, so is all the rest.
+bool mayBeRoot(const Summand& summand, const Addresses& addresses) {
+  const Atom& atom = addresses[summand.atom];
+  if (summand.factor != 1) return false;
+  if (atom.kind == Atom::Kind::Window) return atom.space != Space::Global;
+  return atom.kind != Atom::Kind::Extended && atom.kind != Atom::Kind::Special && atom.max > UINT32_MAX;
+}
+
 }  // namespace
 
 Alignment::Alignment(const Function& function, Analyses& analyses, Addresses& addresses, Assumptions assumptions)
@@ -27,35 +35,40 @@ void Alignment::findPointerParameters() {
     if (parameter->pointeeAlignment != 0) pointerParameters_.insert(parameter);
   }
   for (Position position = 0; position < function_.body.size(); ++position) {
-    const Statement& statement = function_.body[position];
-    if (!statement.isInstruction() || !analyses_.flow()[analyses_.flow().blockOf(position)].isReachable()) continue;
-    const Space space = statement.mnemonic->space;
-    std::set<AtomId> roots;
-    if (statement.is(Opcode::Cvta) && statement.has(Modifier::To) && space == Space::Global) {
-      const LinearForm form = addresses_.formOf(position, 1);
-      if (form.summands.size() == 1 && form.constant == 0) collectRoots(form, kDeepestRoot, roots);
-    }
-    if (roots.empty() && (Access::isOne(statement) && (space == Space::Global || space == Space::Generic))) {
-      collectRoots(addresses_.accessAt(position).address, 0, roots);
-    }
-    if (roots.size() == 1 && addresses_[*roots.begin()].kind == Atom::Kind::Parameter) {
-      pointerParameters_.insert(addresses_[*roots.begin()].variable);
-    }
+    if (!analyses_.flow()[analyses_.flow().blockOf(position)].isReachable()) continue;
+    const auto root = soleRootAt(position);
+    if (root && addresses_[*root].kind == Atom::Kind::Parameter) pointerParameters_.insert(addresses_[*root].variable);
   }
   pointerParameters_.erase(nullptr);
 }
 
-// The summands that could be the pointer among an address's parts.
+// The pointer in the statement's global or generic address, if only one of its parts can be that.
+std::optional<AtomId> Alignment::soleRootAt(Position position) {
+  const Statement& statement = function_.body[position];
+  if (statement.is(Opcode::Cvta) && statement.has(Modifier::To) && statement.mnemonic->space == Space::Global) {
+    const LinearForm form = addresses_.formOf(position, 1);
+    const bool isDirect = form.summands.size() == 1 && form.constant == 0 && mayBeRoot(form.summands[0], addresses_);
+    return isDirect ? std::optional(form.summands[0].atom) : std::nullopt;
+  }
+  if (!Access::isOne(statement)) return std::nullopt;
+  const Space space = statement.mnemonic->space;
+  if (space != Space::Global && space != Space::Generic) return std::nullopt;
+  std::set<AtomId> roots;
+  collectRoots(addresses_.accessAt(position).address, 0, roots);
+  return roots.size() == 1 && !roots.contains(kNone) ? std::optional(*roots.begin()) : std::nullopt;
+}
+
+// The summands that could be the pointer among an address's parts, and kNone if its constant could.
 void Alignment::collectRoots(const LinearForm& form, unsigned depth, std::set<AtomId>& roots) {
   const Values& values = analyses_.values();
-  for (const auto& [id, factor] : form.summands) {
-    const Atom& atom = addresses_[id];
-    const bool isIndex = atom.kind == Atom::Kind::Extended || atom.kind == Atom::Kind::Special ||
-                         atom.kind == Atom::Kind::Window || atom.max <= UINT32_MAX;
-    if (factor != 1 || isIndex) continue;
-    if (atom.kind != Atom::Kind::Value || atom.value == kNone || values[atom.value].kind != Value::Kind::Phi ||
-        depth == kDeepestRoot) {
-      roots.insert(id);
+  if (form.constant > int64_t{UINT32_MAX}) roots.insert(kNone);
+  for (const Summand& summand : form.summands) {
+    if (!mayBeRoot(summand, addresses_)) continue;
+    const Atom& atom = addresses_[summand.atom];
+    const bool isPhi =
+        atom.kind == Atom::Kind::Value && atom.value != kNone && values[atom.value].kind == Value::Kind::Phi;
+    if (!isPhi || depth == kDeepestRoot) {
+      roots.insert(summand.atom);
       continue;
     }
     // A loop's pointer has the root that it starts with.
@@ -85,6 +98,15 @@ Residue Alignment::residueOf(const LinearForm& address, Position position, unsig
     if (flow.dominates(flow.blockOf(last.from), flow.blockOf(position))) return residue(form.constant - last.constant);
   }
   return {};
+}
+
+// The windows of the spaces are aligned, so this holds between a generic address and any other too.
+bool Alignment::separates(const Access& a, const Access& b, unsigned most) {
+  const unsigned least = std::bit_ceil(a.size + b.size);
+  const Residue first = residueOf(a.address, a.position, least, most);
+  const Residue second = residueOf(b.address, b.position, least, first.modulus);
+  const unsigned distance = (second.remainder - first.remainder) % second.modulus;
+  return distance >= a.size && distance + b.size <= second.modulus;
 }
 
 // A misaligned access is undefined, so one that has run, or is sure to, is aligned.

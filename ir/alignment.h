@@ -24,6 +24,8 @@ class Alignment {
 
   // Modulo the largest power of two, from `least` to `most`, for which there is proof at the position. Else modulo 1.
   Residue residueOf(const LinearForm& address, Position position, unsigned least, unsigned most);
+  // Whether the two lie at different places within aligned chunks of at most `most` bytes, and so cannot overlap.
+  bool separates(const Access& a, const Access& b, unsigned most);
   // A form that is equal modulo `modulus`, without the summands that are multiples of it.
   LinearForm reduce(const LinearForm& form, unsigned modulus);
 
@@ -39,6 +41,7 @@ class Alignment {
   std::optional<LinearForm> reduceMerge(AtomId id, unsigned modulus);
   const EvidenceBySummands& evidence(unsigned modulus);
   void findPointerParameters();
+  std::optional<AtomId> soleRootAt(Position position);
   void collectRoots(const LinearForm& form, unsigned depth, std::set<AtomId>& roots);
 
   const Function& function_;

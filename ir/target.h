@@ -15,6 +15,8 @@ constexpr Gate kFunnelShift{.version = 31, .sm = 32};
 constexpr Gate kCarry64{.version = 43, .sm = 20};
 constexpr Gate kLop3{.version = 43, .sm = 50};
 constexpr Gate kPermute{.version = 20, .sm = 20};
+constexpr Gate kNoUnroll{.version = 20, .sm = 20};
+constexpr Gate kSubnormals{.version = 20, .sm = 20};  // Earlier, every f32 instruction flushes them.
 constexpr Gate kVideoBytes{.version = 30, .sm = 30};
 constexpr Gate kHalfArithmetic{.version = 42, .sm = 53};
 constexpr Gate kDotProduct{.version = 50, .sm = 61};

@@ -9,9 +9,12 @@ using ir::LinearForm;
 using ir::Opcode;
 using ir::Position;
 using ir::Statement;
+using ir::ValueId;
 
-constexpr int64_t kLongestLoop = int64_t{1} << 30;
 constexpr Position kMostStatements = 64;
+// These two keep products of steps and trips from overflowing.
+constexpr int64_t kLongestLoop = int64_t{1} << 30;
+constexpr int64_t kLargestStep = 256;
 
 // A number that is `start` on the first trip and grows by `step` with each.
 struct Progression {
@@ -26,151 +29,185 @@ class ByteLoopMatcher {
         addresses_(addresses),
         values_(context.analyses.values()),
         body_(context.function.body),
-        id_(id),
-        block_(context.analyses.flow()[id]) {}
+        block_(context.analyses.flow()[id]),
+        loop_{.block = id} {}
 
   std::optional<ByteLoop> match() {
-    if (block_.predecessors.size() != 2 || block_.end - block_.begin > kMostStatements || !findAccesses() ||
-        !keepsItsValues())
-      return std::nullopt;
-    const ir::ValueId stored = context_.term(store_, 1).value();
-    const bool copies = load_ != ir::kNone;
-    if (copies ? load_ > store_ || stored != values_.operand(load_, 0)
-               : stored != ir::kNone && values_[stored].block == id_) {
-      return std::nullopt;
-    }
-    length_ = countTrips();
-    if (length_ == 0) {
-      context_.remark(false, store_, "byte loop not widened: its length is not a constant");
-      return std::nullopt;
-    }
-    const auto destination = progression(addresses_.accessAt(store_).address);
-    const auto source = copies ? progression(addresses_.accessAt(load_).address) : destination;
-    if (!source || !destination || source->step != 1 || destination->step != 1) return std::nullopt;
-    return ByteLoop{.block = id_,
-                    .load = load_,
-                    .store = store_,
-                    .length = static_cast<uint64_t>(length_),
-                    .source = source->start,
-                    .destination = destination->start};
+    const bool matches = block_.predecessors.size() == 2 && block_.end - block_.begin <= kMostStatements &&
+                         findAccesses() && storesLoadOrInvariant() && keepsItsValues() && findCounters() &&
+                         findExitTest() && findAddresses();
+    return matches ? std::optional(loop_) : std::nullopt;
   }
 
  private:
-  bool findAccesses() {
-    for (Position position = block_.begin + 1; position + 1 < block_.end; ++position) {
-      const Statement& statement = body_[position];
-      if (statement.kind == Statement::Kind::Location) continue;
-      const bool isFirst =
-          std::none_of(body_.begin() + block_.begin, body_.begin() + position, std::mem_fn(&Statement::isInstruction));
-      if (statement.kind == Statement::Kind::Pragma && isFirst && !context_.isDescribed(position + 1)) continue;
-      if (!statement.isInstruction() || statement.isGuarded() || statement.effect() >= ir::Effect::Ordered ||
-          statement.mnemonic->readsCarry || statement.mnemonic->writesCarry) {
-        return false;
-      }
-      const bool hasFixedOperands = std::ranges::all_of(statement.operands, [&](const ir::Operand& operand) {
-        if (operand.isSymbol()) return context_.function.symbols[operand.id].kind == ir::Symbol::Kind::Variable;
-        return !operand.isRegister() || !values_.isPinned(operand.id);
-      });
-      if (!hasFixedOperands) return false;
-      if (statement.effect() == ir::Effect::Pure) continue;
-      Position& access = statement.is(Opcode::St) ? store_ : load_;
-      if (ir::Access::sizeOf(statement) != 1 || std::exchange(access, position) != ir::kNone) return false;
-    }
-    return store_ != ir::kNone && !body_[store_].operands[1].isSymbol();
+  [[nodiscard]] bool isInside(ValueId id) const {
+    return id != ir::kNone && id != ir::Values::kUndefined && values_[id].block == loop_.block;
   }
 
-  // Whether nothing after the loop reads what it computes.
-  [[nodiscard]] bool keepsItsValues() const {
-    std::map<ir::ValueId, uint32_t> usesInside;
-    const auto isInside = [&](ir::ValueId id) { return id != ir::Values::kUndefined && values_[id].block == id_; };
-    const auto count = [&](ir::ValueId id) { return isInside(id) && usesInside[id]++ == 0; };
+  // Whether the instruction would do the same if it ran more or less often.
+  [[nodiscard]] bool canBeRepeated(const Statement& statement) const {
+    const auto isSteady = [&](const ir::Operand& operand) {
+      if (operand.isSymbol()) return context_.function.symbols[operand.id].kind == ir::Symbol::Kind::Variable;
+      return !operand.isRegister() || !values_.isPinned(operand.id);
+    };
+    return !statement.isGuarded() && statement.effect() < ir::Effect::Ordered && !statement.mnemonic->readsCarry &&
+           !statement.mnemonic->writesCarry && std::ranges::all_of(statement.operands, isSteady);
+  }
+
+  // One scalar store, and at most one load.
+  bool findAccesses() {
+    bool hasInstruction = false;
+    for (Position position = block_.begin + 1; position + 1 < block_.end; ++position) {
+      const Statement& statement = body_[position];
+      if (statement.kind == Statement::Kind::Location || statement.kind == Statement::Kind::Label) continue;
+      if (statement.kind == Statement::Kind::Pragma && !hasInstruction && !context_.isDescribed(position + 1)) continue;
+      if (!statement.isInstruction() || !canBeRepeated(statement)) return false;
+      hasInstruction = true;
+      if (statement.effect() == ir::Effect::Pure) continue;
+      Position& access = statement.is(Opcode::St) ? loop_.store : loop_.load;
+      if (access != ir::kNone || statement.mnemonic->vectorLength > 1) return false;
+      access = position;
+    }
+    if (loop_.store == ir::kNone) return false;
+    loop_.size = ir::Access::sizeOf(body_[loop_.store]);
+    return true;
+  }
+
+  [[nodiscard]] bool storesLoadOrInvariant() const {
+    const ValueId stored = context_.term(loop_.store, 1).value();
+    if (loop_.isFill()) return !isInside(stored) && !body_[loop_.store].operands[1].isSymbol();
+    return stored != ir::kNone && stored == values_.operand(loop_.load, 0) &&
+           ir::Access::sizeOf(body_[loop_.load]) == loop_.size;
+  }
+
+  // Whether nothing after the loop reads what it computes. Notes the phis that it reads.
+  bool keepsItsValues() {
+    std::map<ValueId, uint32_t> usesInside;
+    const auto noteUse = [&](ValueId id) {
+      if (isInside(id) && usesInside[id]++ == 0 && values_[id].kind == ir::Value::Kind::Phi) phis_.push_back(id);
+    };
     for (Position position = block_.begin; position < block_.end; ++position) {
-      values_.forEachOutput(position, [&](ir::ValueId id) { usesInside.try_emplace(id, 0); });
-      values_.forEachInput(position, [&](ir::ValueId id) {
-        if (count(id) && values_[id].kind == ir::Value::Kind::Phi) {
-          for (const ir::ValueId input : values_.incoming(id)) {
-            if (isInside(input)) ++usesInside[input];
-          }
-        }
-      });
+      values_.forEachOutput(position, [&](ValueId id) { usesInside.try_emplace(id, 0); });
+      values_.forEachInput(position, noteUse);
+    }
+    for (const ValueId phi : phis_) {
+      if (isInside(fromLastTrip(phi))) ++usesInside[fromLastTrip(phi)];
     }
     return std::ranges::all_of(usesInside,
                                [&](const auto& uses) { return values_[uses.first].useCount == uses.second; });
   }
 
-  std::optional<Progression> progression(const LinearForm& form) {
-    Progression sum{.start = {.constant = form.constant}};
-    for (const auto& [atom, factor] : form.summands) {
-      const auto part = progression(atom);
-      const auto start = part ? sum.start.plus(part->start, factor) : std::nullopt;
-      if (!start || (part->step != 0 && std::abs(factor) > kLongestLoop)) return std::nullopt;
-      sum = {.start = *start, .step = sum.step + (part->step * factor)};
-    }
-    return sum;
+  [[nodiscard]] size_t backEdge() const { return block_.predecessors[0] == loop_.block ? 0 : 1; }
+  [[nodiscard]] ValueId fromLastTrip(ValueId phi) const { return values_.incoming(phi)[backEdge()]; }
+  [[nodiscard]] ValueId onEntry(ValueId phi) const { return values_.incoming(phi)[1 - backEdge()]; }
+  [[nodiscard]] unsigned widthOf(ir::RegisterId reg) const { return ir::bitWidth(context_.function.typeOf(reg)); }
+
+  [[nodiscard]] bool isInteger(ir::RegisterId reg) const {
+    return ir::isInteger(context_.function.typeOf(reg)) && widthOf(reg) >= 16;
   }
 
-  std::optional<Progression> progression(ir::AtomId id) {
+  // All that the loop carries must grow by a constant.
+  bool findCounters() {
+    for (const ValueId phi : phis_) {
+      const ir::RegisterId reg = values_[phi].reg;
+      const auto step = addresses_.formOf(fromLastTrip(phi)).plus(addresses_.formOf(phi), -1);
+      if (!step || !step->summands.empty() || !isSmall(step->constant) || !isInteger(reg)) return false;
+      loop_.counters.push_back({.reg = reg, .step = step->constant});
+    }
+    return true;
+  }
+
+  static bool isSmall(int64_t step) { return step >= -kLargestStep && step <= kLargestStep; }
+
+  bool findExitTest() {
+    const ValueId condition = values_.guard(block_.end - 1);
+    const Statement* test = values_.definition(condition);
+    if (test == nullptr || !test->is(Opcode::Setp) || test->operands.size() != 3 || !ir::isInteger(test->type()) ||
+        !isInside(condition)) {
+      return false;
+    }
+    if (test->operands[2].isRegister() && !isInteger(test->operands[2].id)) return false;
+    loop_.exitTest = values_[condition].position;
+    const unsigned width = ir::bitWidth(test->type());
+    const auto tested = progression(addresses_.formOf(loop_.exitTest, 1), width);
+    const auto limit = progression(addresses_.formOf(loop_.exitTest, 2), width);
+    if (!tested || !limit || tested->step == 0 || limit->step != 0) return false;
+
+    using enum ir::Comparison;
+    const bool isNegated = body_[block_.end - 1].guardNegated;
+    loop_.testedStep = tested->step;
+    const bool isOrdered = test->mnemonic->comparison == (isNegated ? Ge : Lt) && tested->step > 0;
+    loop_.trips = countTrips(*tested, limit->start, width, isOrdered);
+    return isOrdered || test->mnemonic->comparison == (isNegated ? Eq : Ne);
+  }
+
+  static uint64_t countTrips(const Progression& tested, const LinearForm& limit, unsigned width, bool isOrdered) {
+    const auto distance = limit.plus(tested.start, -1, width);
+    if (!distance || !distance->summands.empty()) return 0;
+    // A sum that wraps on its way to the limit would fail an ordered test early.
+    const bool mayWrap = !limit.summands.empty() || tested.start.constant < 0 || limit.constant < 0;
+    if ((isOrdered && mayWrap) || distance->constant < -kLongestLoop || distance->constant > kLongestLoop) return 0;
+    const int64_t repeats = distance->constant / tested.step;
+    return repeats >= 0 && distance->constant % tested.step == 0 ? repeats + 1 : 0;
+  }
+
+  bool findAddresses() {
+    const auto firstAddress = [&](Position access, LinearForm& start) {
+      const ir::Operand& operand = body_[access].operands[ir::Access::addressIndex(body_[access])];
+      if (!operand.isRegister()) return false;
+      const auto address = progression(addresses_.accessAt(access).address, widthOf(operand.id));
+      if (address) start = address->start;
+      return address && address->step == loop_.size;
+    };
+    return firstAddress(loop_.store, loop_.destination) && (loop_.isFill() || firstAddress(loop_.load, loop_.source));
+  }
+
+  // Modulo 2 to the `width`.
+  std::optional<Progression> progression(const LinearForm& form, unsigned width) {
+    Progression sum{.start = {.constant = form.constant}};
+    for (const auto& [atom, factor] : form.summands) {
+      const auto part = progression(atom, width);
+      const auto start = part ? sum.start.plus(part->start, factor) : std::nullopt;
+      if (!start || (part->step != 0 && !isSmall(factor))) return std::nullopt;
+      sum = {.start = *start, .step = sum.step + (part->step * factor)};
+    }
+    return isSmall(sum.step) ? std::optional(sum) : std::nullopt;
+  }
+
+  std::optional<Progression> progression(ir::AtomId id, unsigned width) {
     const ir::Atom& atom = addresses_[id];
     Progression fixed{.start = {.summands = {{.atom = id, .factor = 1}}}};
     if (atom.kind == ir::Atom::Kind::Extended) {
-      const auto inner = progression(atom.inner);
-      if (!inner || inner->step == 0) return inner ? std::optional(fixed) : std::nullopt;
-      return staysSmall(*inner) ? inner : std::nullopt;
+      const auto inner = progression(atom.inner, atom.innerWidth);
+      if (!inner) return std::nullopt;
+      return inner->step == 0 ? fixed : extended(*inner, atom.innerWidth);
     }
-    if (atom.value == ir::kNone) return atom.kind == ir::Atom::Kind::Value ? std::nullopt : std::optional(fixed);
-    if (values_[atom.value].block != id_) return fixed;
-    if (atom.kind != ir::Atom::Kind::Value || values_[atom.value].kind != ir::Value::Kind::Phi) return std::nullopt;
+    if (atom.kind == ir::Atom::Kind::Value && atom.value == ir::kNone) return std::nullopt;
+    if (!isInside(atom.value)) return fixed;
 
-    const size_t back = block_.predecessors[0] == id_ ? 0 : 1;
-    const auto step = addresses_.formOf(values_.incoming(atom.value)[back]).plus(fixed.start, -1);
-    if (!step || !step->summands.empty() || std::abs(step->constant) != 1) return std::nullopt;
-    const Progression counter{.start = addresses_.formOf(values_.incoming(atom.value)[1 - back]),
-                              .step = step->constant};
-    // A narrow counter could wrap, which a form that has dropped an extension does not show.
-    const unsigned width = ir::bitWidth(context_.function.typeOf(values_[atom.value].reg));
-    return width >= 32 ? std::optional(counter) : std::nullopt;
+    const auto phi = std::ranges::find(phis_, atom.value);
+    if (atom.kind != ir::Atom::Kind::Value || phi == phis_.end()) return std::nullopt;
+    const auto [reg, step] = loop_.counters[static_cast<size_t>(phi - phis_.begin())];
+    const Progression counter{.start = addresses_.formOf(onEntry(*phi)), .step = step};
+    // A form leaves out a zero extension, but a counter that wraps makes the extended number jump.
+    return widthOf(reg) >= width ? counter : extended(counter, widthOf(reg));
   }
 
-  // Whether it is from 0 to 2^15 - 1 on every trip, so that any extension leaves it as it is.
-  [[nodiscard]] bool staysSmall(const Progression& number) const {
-    const int64_t last = number.start.constant + (number.step * (length_ - 1));
-    return length_ > 0 && number.start.summands.empty() && std::min(number.start.constant, last) >= 0 &&
-           std::max(number.start.constant, last) <= INT16_MAX;
-  }
-
-  // 0 if that is not known.
-  int64_t countTrips() {
-    const Statement& branch = body_[block_.end - 1];
-    const ir::ValueId condition = values_.guard(block_.end - 1);
-    const Statement* compare = values_.definition(condition);
-    if (compare == nullptr || !compare->is(Opcode::Setp) || compare->operands.size() != 3 ||
-        !ir::isInteger(compare->type()) || values_[condition].block != id_) {
-      return 0;
-    }
-    const auto counter = progression(addresses_.formOf(values_[condition].position, 1));
-    const auto limit = progression(addresses_.formOf(values_[condition].position, 2));
-    if (!counter || !limit || limit->step != 0 || std::abs(counter->step) != 1) return 0;
-    const auto distance = limit->start.plus(counter->start, -1, ir::bitWidth(compare->type()));
-    if (!distance || !distance->summands.empty() || std::abs(distance->constant) > kLongestLoop) return 0;
-    const int64_t trips = (distance->constant * counter->step) + 1;
-
-    using enum ir::Comparison;
-    const ir::Comparison comparison = compare->mnemonic->comparison;
-    if (comparison == (branch.guardNegated ? Eq : Ne)) return std::max<int64_t>(trips, 0);
-    const bool countsUp = comparison == (branch.guardNegated ? Ge : Lt) && counter->step == 1 &&
-                          counter->start.summands.empty() && counter->start.constant >= 0 && limit->start.constant >= 0;
-    return countsUp ? std::max<int64_t>(trips, 0) : 0;
+  // The same numbers, if all are known to be the same under any extension from that width.
+  [[nodiscard]] std::optional<Progression> extended(const Progression& number, unsigned width) const {
+    const auto fits = [&](int64_t bits) { return static_cast<uint64_t>(bits) <= ir::lowMask(width - 1); };
+    const int64_t first = number.start.constant;
+    if (loop_.trips == 0 || !number.start.summands.empty() || !fits(first)) return std::nullopt;
+    return fits(first + (number.step * static_cast<int64_t>(loop_.trips - 1))) ? std::optional(number) : std::nullopt;
   }
 
   PassContext& context_;
   ir::Addresses& addresses_;
   const ir::Values& values_;
   const std::vector<Statement>& body_;
-  ir::BlockId id_;
   const ir::Block& block_;
-  Position load_ = ir::kNone;
-  Position store_ = ir::kNone;
-  int64_t length_ = 0;
+  ByteLoop loop_;
+  std::vector<ValueId> phis_;  // In the order of `loop_.counters`.
 };
 
 }  // namespace

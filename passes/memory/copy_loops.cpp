@@ -1,5 +1,5 @@
-// Widens the byte loops that LLVM makes of struct copies and memset. Where alignment has no proof, the wide code
-// stands behind a run-time test and the loop stays for pointers that fail it. Overlap needs no test: two aligned
+// Widens the loops that compilers make of struct copies, memcpy and memset. Where alignment has no proof, the wide
+// code stands behind a run-time test and the loop stays for pointers that fail it. Overlap needs no test: two aligned
 // addresses are a whole number of chunks apart, and the chunks are copied in the order of the bytes.
 #include <spdlog/fmt/fmt.h>
 
@@ -20,8 +20,10 @@ using ir::Position;
 using ir::Statement;
 
 constexpr unsigned kWidestChunk = 16;
-constexpr uint64_t kShortestLoop = 8;
+constexpr uint64_t kFewestTrips = 8;
 constexpr uint64_t kMostUnrolledChunks = 64;
+// ptxas unrolls a loop of this length in full.
+constexpr uint64_t kMostTripsOverWords = 128;
 
 unsigned alignmentOf(uint64_t number) { return 1U << std::countr_zero(number | kWidestChunk); }
 
@@ -35,10 +37,16 @@ bool followsAlignmentTest(const PassContext& context, const ByteLoop& loop) {
   const ir::ValueId condition = entry.end > entry.begin ? values.guard(entry.end - 1) : ir::kNone;
   if (values.definition(condition) == nullptr) return false;
   const Term test = context.term(values[condition].position, 0);
-  if (!test.is(Opcode::Setp) || test[1].constant() != 0 || !test[0].is(Opcode::And)) return false;
-  const uint64_t mask = test[0][1].constant().value_or(kWidestChunk);
+  return test.is(Opcode::Setp) && test[1].constant() == 0 && test[0].is(Opcode::And) &&
+         test[0][1].constant().value_or(kWidestChunk) < kWidestChunk;
+}
+
+bool isWorthWidening(const PassContext& context, const ByteLoop& loop) {
+  const ir::Block& block = context.analyses.flow()[loop.block];
   const auto body = context.function.body.begin();
-  return mask < kWidestChunk && std::any_of(body + flow[loop.block].begin, body + flow[loop.block].end, isPragma);
+  const bool isRolled = std::any_of(body + block.begin, body + block.end, isPragma);
+  if (loop.size > 1) return !isRolled && loop.trips >= kFewestTrips && loop.trips <= kMostTripsOverWords;
+  return (loop.trips == 0 || loop.trips >= kFewestTrips) && !(isRolled && followsAlignmentTest(context, loop));
 }
 
 class LoopWidener {
@@ -54,27 +62,36 @@ class LoopWidener {
         at_(block_.begin + 1) {}
 
   void run() {
-    if (loop_.load != ir::kNone) sides_.push_back(describe(loop_.load, loop_.source));
+    if (!loop_.isFill()) sides_.push_back(describe(loop_.load, loop_.source));
     sides_.push_back(describe(loop_.store, loop_.destination));
+    chunk_ = std::ranges::min(sides_, {}, &Side::likely).likely;
     if (const std::string_view reason = findObstacle(); !reason.empty()) {
       return context_.remark(false, loop_.store, fmt::format("byte loop not widened: {}", reason));
     }
     const bool needsTest = std::ranges::any_of(sides_, [&](const Side& side) { return side.proven < chunk_; });
 
-    const Operand fallback = Operand::symbol(context_.function.addLabel());
-    for (Position position = block_.begin; position < block_.end; ++position) {
-      if (!isPragma(body_[position])) continue;
-      rewriter_.erase(position);
-      at_ = std::max(at_, position + 1);
+    erasePragmas();
+    const Operand narrowLoop = newLabel();
+    computeTrip();
+    if (needsTest) testAlignment(narrowLoop);
+    if (loop_.isFill()) spreadFill();
+    if (loop_.trips == 0) {
+      emitLeadingChunks(narrowLoop);
+      keepLoop(narrowLoop);
+    } else if (needsTest) {
+      emitAllChunks();
+      const Operand done = newLabel();
+      emit("bra", {done});
+      keepLoop(narrowLoop);
+      rewriter_.insertAfter(block_.end - 1, Statement::label(done.id));
+    } else {
+      emitAllChunks();
+      eraseLoop();
     }
-    computeFirstTrip();
-    if (needsTest) testAlignment(fallback);
-    emitChunks();
-    needsTest ? keepLoop(fallback) : eraseLoop();
     context_.count("memory.byte-loops");
-    context_.remark(true, loop_.store,
-                    fmt::format("byte loop of {} trips widened to {} bytes{}", loop_.length, chunk_,
-                                needsTest ? ", behind an alignment test" : ""));
+    context_.remark(
+        true, loop_.store,
+        fmt::format("byte loop widened to {} bytes{}", chunk_, needsTest ? ", behind an alignment test" : ""));
   }
 
  private:
@@ -82,103 +99,131 @@ class LoopWidener {
     Position access;
     unsigned proven;
     unsigned likely;  // If the pointers in the address are aligned.
-    Operand address;
+    Operand address;  // On the next trip.
   };
+
+  [[nodiscard]] uint64_t length() const { return loop_.trips * loop_.size; }
 
   Side describe(Position access, const ir::LinearForm& start) {
     const ir::Residue residue = alignment_.residueOf(start, at_, 2, kWidestChunk);
     const unsigned proven = alignmentOf(residue.remainder | residue.modulus);
     const ir::LinearForm reduced = alignment_.reduce(start, kWidestChunk);
     unsigned likely = alignmentOf(static_cast<uint64_t>(reduced.constant));
-    for (const auto& [id, factor] : reduced.summands) {
-      const ir::Atom& atom = addresses_[id];
-      // An element of an array is no better aligned than its size, and a variable than its declaration.
-      unsigned ofAtom = atom.kind == ir::Atom::Kind::Parameter ? kWidestChunk : std::max(alignmentOf(loop_.length), 4U);
-      if (factor % 2 == 0 || atom.kind == ir::Atom::Kind::Address)
-        ofAtom = 1U << std::min(addresses_.trailingZeros({.summands = {{id, factor}}}), 4U);
-      likely = std::min(likely, ofAtom);
-    }
+    for (const ir::Summand& summand : reduced.summands) likely = std::min(likely, likelyAlignment(summand));
     return {.access = access, .proven = proven, .likely = residue.remainder == 0 ? std::max(likely, proven) : proven};
   }
 
-  std::string_view findObstacle() {
-    for (const Side& side : sides_) {
-      const Statement& access = body_[side.access];
-      const Operand& address = access.operands[ir::Access::addressIndex(access)];
-      if (!address.isRegister() || std::abs(address.offset()) > INT16_MAX) return "its address is not in a register";
-      const bool isPrivate = access.mnemonic->space != ir::Space::Global;
-      if (!context_.canRewrite(side.access) || (isPrivate && context_.analyses.fusion().passesThroughMemory())) {
-        return "ptxas might then fuse another multiply and add";
-      }
-      chunk_ = std::min(chunk_, side.likely);
+  [[nodiscard]] unsigned likelyAlignment(const ir::Summand& summand) const {
+    const ir::Atom::Kind kind = addresses_[summand.atom].kind;
+    // A scaled index, or a variable, is no better aligned than is known.
+    if (summand.factor % 2 == 0 || kind == ir::Atom::Kind::Address) {
+      return 1U << std::min(addresses_.trailingZeros({.summands = {summand}}), 4U);
     }
-    return chunk_ == 1 ? "an address is not likely to be aligned" : "";
+    // A parameter points to the start of an allocation, and anything else to an element of the size that is copied.
+    return kind == ir::Atom::Kind::Parameter ? kWidestChunk : std::max(alignmentOf(length()), 4U);
   }
 
-  // Repeats the loop's pure instructions in new registers, which gives the first addresses and the byte to fill with.
-  void computeFirstTrip() {
+  [[nodiscard]] std::string_view findObstacle() const {
+    for (const Side& side : sides_) {
+      const Statement& access = body_[side.access];
+      if (std::abs(access.operands[ir::Access::addressIndex(access)].offset()) > INT16_MAX)
+        return "its offset is large";
+      const bool isGlobal = access.mnemonic->space == ir::Space::Global;
+      if (!context_.canRewrite(side.access) || (!isGlobal && context_.analyses.fusion().passesThroughMemory())) {
+        return "ptxas might then fuse another multiply and add";
+      }
+    }
+    if (loop_.isFill() && loop_.size > 4 && context_.term(loop_.store, 1).constant() != 0)
+      return "it fills with 64 bits";
+    return chunk_ <= loop_.size ? "an address is not likely to be aligned" : "";
+  }
+
+  void erasePragmas() {
+    for (Position position = block_.begin; position < block_.end; ++position) {
+      if (!isPragma(body_[position])) continue;
+      rewriter_.erase(position);
+      at_ = position + 1;
+    }
+  }
+
+  // Repeats the loop's pure instructions in new registers, which gives the operands of its next trip.
+  void computeTrip() {
     std::map<ir::RegisterId, ir::RegisterId> renamed;
-    const auto rename = [&](Operand operand) {
-      if (operand.isRegister() && renamed.contains(operand.id)) operand.id = renamed[operand.id];
-      return operand;
-    };
-    for (Position position = block_.begin; position <= loop_.store; ++position) {
+    for (Position position = block_.begin; position + 1 < block_.end; ++position) {
       Statement statement = body_[position];
       if (!statement.isInstruction()) continue;
-      for (Operand& operand : statement.operands) operand = rename(operand);
+      for (Operand& operand : statement.operands) {
+        if (operand.isRegister() && !operand.written && renamed.contains(operand.id)) operand.id = renamed[operand.id];
+      }
+      for (Operand& operand : statement.operands) {
+        if (!operand.isRegister() || !operand.written) continue;
+        const ir::RegisterId fresh = context_.function.addRegister(context_.function.typeOf(operand.id));
+        renamed[std::exchange(operand.id, fresh)] = fresh;
+      }
+      if (position == loop_.exitTest) exitTest_ = statement.operands;
+      if (position == loop_.store) stored_ = statement.operands[1];
       if (const auto side = std::ranges::find(sides_, position, &Side::access); side != sides_.end()) {
         side->address = statement.operands[ir::Access::addressIndex(statement)];
-        if (position == loop_.store) fill_ = statement.operands[1];
-        continue;
+      } else {
+        rewriter_.insertBefore(at_, std::move(statement));
       }
-      for (size_t index = 0; index < statement.operands.size(); ++index) {
-        Operand& operand = statement.operands[index];
-        if (!operand.isRegister() || !operand.written) continue;
-        operand.id = renamed[body_[position].operands[index].id] =
-            context_.function.addRegister(context_.function.typeOf(operand.id));
-      }
-      rewriter_.insertBefore(at_, std::move(statement));
     }
   }
 
   [[nodiscard]] unsigned widthOf(const Operand& reg) const { return ir::bitWidth(context_.function.typeOf(reg.id)); }
+  Operand newLabel() { return Operand::symbol(context_.function.addLabel()); }
 
-  void branch(Operand condition, Operand target) {
+  void emit(std::string_view mnemonic, std::initializer_list<ir::Slot> slots) {
+    rewriter_.insertBefore(at_, rewriter_.make(mnemonic, slots));
+  }
+
+  void branch(Operand condition, Operand target, bool isNegated = false) {
     Statement jump = rewriter_.make("bra", {target});
     jump.guard = condition.id;
+    jump.guardNegated = isNegated;
     rewriter_.insertBefore(at_, std::move(jump));
   }
 
-  void testAlignment(Operand fallback) {
-    std::optional<Operand> bits;
+  void advance(ir::RegisterId id, int64_t amount) {
+    const Operand reg = Operand::reg(id);
+    emit(fmt::format("add.s{}", widthOf(reg)), {reg, reg, Operand::immediate(static_cast<uint64_t>(amount))});
+  }
+
+  void testAlignment(Operand narrowLoop) {
+    Operand bits = Operand::immediate(0);
     for (const Side& side : sides_) {
       if (side.proven >= chunk_) continue;
       Operand low = resize(rewriter_, at_, Operand::reg(side.address.id), widthOf(side.address), 32, false);
-      if (side.address.offset() != 0)
+      if (side.address.offset() != 0) {
         low = rewriter_.compute(at_, "add.s32", {low, Operand::immediate(side.address.bits)});
-      bits = bits ? rewriter_.compute(at_, "or.b32", {*bits, low}) : low;
+      }
+      bits = bits.isRegister() ? rewriter_.compute(at_, "or.b32", {bits, low}) : low;
     }
-    const Operand excess =
-        rewriter_.compute(at_, "and.b32", {bits.value_or(Operand::immediate(0)), Operand::immediate(chunk_ - 1)});
-    branch(rewriter_.compute(at_, "setp.ne.b32", {excess, Operand::immediate(0)}), fallback);
+    const Operand excess = rewriter_.compute(at_, "and.b32", {bits, Operand::immediate(chunk_ - 1)});
+    branch(rewriter_.compute(at_, "setp.ne.b32", {excess, Operand::immediate(0)}), narrowLoop);
     context_.count("memory.alignment-tests");
   }
 
-  void emitChunks() {
-    if (loop_.load == ir::kNone) {
-      const auto constant = context_.term(loop_.store, 1).constant();
-      fill_ = constant ? Operand::immediate((*constant & 0xff) * 0x01010101)
-                       : permute(rewriter_, at_, resize(rewriter_, at_, fill_, widthOf(fill_), 32, false),
-                                 Operand::immediate(0), 0);
+  // Repeats what is stored to fill a word.
+  void spreadFill() {
+    const unsigned size = std::min(loop_.size, 4U);
+    if (const auto constant = context_.term(loop_.store, 1).constant()) {
+      fill_ = Operand::immediate((*constant & ir::lowMask(8 * size)) * (UINT32_MAX / ir::lowMask(8 * size)));
+      return;
     }
-    uint64_t rest = loop_.length;
-    if (rest / chunk_ > kMostUnrolledChunks) {
-      emitWideLoop(rest / chunk_);
-      rest %= chunk_;
-    }
-    int64_t offset = 0;
-    for (unsigned size = chunk_; size > 0; size /= 2) {
-      for (; rest >= size; rest -= size, offset += size) emitChunk(offset, size);
+    unsigned selector = 0;
+    for (unsigned byte = 0; byte < 4; ++byte) selector |= (byte % size) << (4 * byte);
+    const Operand word = resize(rewriter_, at_, stored_, widthOf(stored_), 32, false);
+    fill_ = permute(rewriter_, at_, word, Operand::immediate(0), selector);
+  }
+
+  void emitChunk(int64_t offset, unsigned size) {
+    std::vector<Operand> words(std::max(1U, size / 4), fill_);
+    if (!loop_.isFill()) std::ranges::generate(words, [&] { return rewriter_.temporary(32); });
+    for (const Side& side : sides_) {
+      const Operand address = side.address.at(side.address.offset() + offset);
+      rewriter_.insertBefore(
+          at_, makeAccess(rewriter_, qualifiersOf(*body_[side.access].mnemonic), address, words, std::min(size, 4U)));
     }
   }
 
@@ -189,42 +234,66 @@ class LoopWidener {
       side.address.id = rewriter_.compute(at_, mov, {Operand::reg(side.address.id)}).id;
     }
     const Operand left = rewriter_.compute(at_, "mov.b32", {Operand::immediate(trips)});
-    const ir::SymbolId top = context_.function.addLabel();
-    rewriter_.insertBefore(at_, Statement::label(top));
+    const Operand top = newLabel();
+    rewriter_.insertBefore(at_, Statement::label(top.id));
     emitChunk(0, chunk_);
-    for (const Side& side : sides_) {
-      const Operand pointer = Operand::reg(side.address.id);
-      rewriter_.insertBefore(at_, rewriter_.make(fmt::format("add.s{}", widthOf(pointer)),
-                                                 {pointer, pointer, Operand::immediate(chunk_)}));
-    }
-    rewriter_.insertBefore(at_, rewriter_.make("sub.s32", {left, left, Operand::immediate(1)}));
-    branch(rewriter_.compute(at_, "setp.ne.s32", {left, Operand::immediate(0)}), Operand::symbol(top));
+    for (const Side& side : sides_) advance(side.address.id, chunk_);
+    advance(left.id, -1);
+    branch(rewriter_.compute(at_, "setp.ne.s32", {left, Operand::immediate(0)}), top);
   }
 
-  void emitChunk(int64_t offset, unsigned size) {
-    std::vector<Operand> words(std::max(1U, size / 4), fill_);
-    if (loop_.load != ir::kNone) std::ranges::generate(words, [&] { return rewriter_.temporary(32); });
-    for (const Side& side : sides_) {
-      const Operand address = side.address.at(side.address.offset() + offset);
-      rewriter_.insertBefore(
-          at_, makeAccess(rewriter_, qualifiersOf(*body_[side.access].mnemonic), address, words, std::min(size, 4U)));
+  // For a constant length.
+  void emitAllChunks() {
+    uint64_t rest = length();
+    if (rest / chunk_ > kMostUnrolledChunks) {
+      emitWideLoop(rest / chunk_);
+      rest %= chunk_;
+    }
+    int64_t offset = 0;
+    for (unsigned size = chunk_; size > 0; size /= 2) {
+      for (; rest >= size; rest -= size, offset += size) emitChunk(offset, size);
     }
   }
 
-  void keepLoop(Operand fallback) {
-    const ir::SymbolId done = context_.function.addLabel();
-    rewriter_.insertBefore(at_, rewriter_.make("bra", {Operand::symbol(done)}));
-    rewriter_.insertBefore(at_, Statement::label(fallback.id));
+  // For a run-time length. A chunk takes the place of the next trips if the exit test is sure to pass on all of them.
+  // So the narrow loop makes at least the last trip. With several ways in, it is not matched again.
+  void emitLeadingChunks(Operand narrowLoop) {
+    branch(exitTest_[0], narrowLoop, !body_[block_.end - 1].guardNegated);
+    const int64_t trips = chunk_ / loop_.size;
+    const int64_t stride = trips * std::abs(loop_.testedStep);
+    const unsigned width = ir::bitWidth(body_[loop_.exitTest].type());
+    const bool rises = loop_.testedStep > 0;
+    const Operand distance =
+        rewriter_.compute(at_, fmt::format("sub.s{}", width), {exitTest_[rises ? 2 : 1], exitTest_[rises ? 1 : 2]});
+    const auto hasRoom = [&] {
+      return rewriter_.compute(at_, fmt::format("setp.ge.u{}", width), {distance, Operand::immediate(stride)});
+    };
+    branch(hasRoom(), narrowLoop, true);
+
+    const Operand top = newLabel();
+    beginRolledLoop(top);
+    computeTrip();
+    emitChunk(0, chunk_);
+    for (const auto& [reg, step] : loop_.counters) advance(reg, trips * step);
+    advance(distance.id, -stride);
+    branch(hasRoom(), top);
+  }
+
+  void beginRolledLoop(Operand label) {
+    rewriter_.insertBefore(at_, Statement::label(label.id));
     rewriter_.insertBefore(at_, Statement::noUnroll());
+  }
+
+  void keepLoop(Operand label) {
+    beginRolledLoop(label);
     Statement back = body_[block_.end - 1];
-    back.operands[0].id = fallback.id;
+    back.operands[0].id = label.id;
     rewriter_.replace(block_.end - 1, std::move(back));
-    rewriter_.insertAfter(block_.end - 1, Statement::label(done));
   }
 
   void eraseLoop() {
     for (Position position = block_.begin + 1; position < block_.end; ++position) {
-      if (body_[position].kind == Statement::Kind::Instruction) rewriter_.erase(position);
+      if (body_[position].isInstruction()) rewriter_.erase(position);
     }
   }
 
@@ -237,17 +306,18 @@ class LoopWidener {
   const ir::Block& block_;
   Position at_;              // New code goes right after the loop's label, so that every way in leads to it.
   std::vector<Side> sides_;  // The load, if any, then the store.
-  unsigned chunk_ = kWidestChunk;
-  Operand fill_;
+  unsigned chunk_ = 0;
+  Operand fill_;  // A word of what a fill stores.
+  // Operands of the next trip.
+  Operand stored_;
+  ir::Operands exitTest_;
 };
-
-bool storesByte(const Statement& statement) { return statement.is(Opcode::St) && ir::Access::sizeOf(statement) == 1; }
 
 }  // namespace
 
 void widenByteLoops(PassContext& context) {
+  if (!context.target().supports(ir::gates::kPermute)) return;
   const std::vector<Statement>& body = context.function.body;
-  if (std::ranges::none_of(body, storesByte) || !context.target().supports(ir::gates::kPermute)) return;
   const ir::ControlFlow& flow = context.analyses.flow();
   ir::Addresses addresses(context.function, context.analyses);
   std::optional<ir::Alignment> alignment;
@@ -255,10 +325,11 @@ void widenByteLoops(PassContext& context) {
     const ir::Block& block = flow[id];
     if (std::ranges::count(block.successors, id) == 0 || !body[block.end - 1].isGuarded()) continue;
     const auto loop = matchByteLoop(context, addresses, id);
-    if (!loop || loop->length < kShortestLoop || followsAlignmentTest(context, *loop)) continue;
-    if (!alignment)
+    if (!loop || !isWorthWidening(context, *loop)) continue;
+    if (!alignment) {
       alignment.emplace(context.function, context.analyses, addresses,
-                        ir::Alignment::Assumptions{context.options.assumedAlignment});
+                        ir::Alignment::Assumptions{.ofPointerParameters = context.options.assumedAlignment});
+    }
     LoopWidener(context, addresses, *alignment, *loop).run();
   }
 }

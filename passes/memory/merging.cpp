@@ -6,8 +6,7 @@
 
 #include <algorithm>
 
-#include "ir/alignment.h"
-#include "ir/pointers.h"
+#include "passes/memory/chunks.h"
 #include "passes/memory/memory.h"
 #include "passes/memory/pieces.h"
 #include "passes/memory/shared_alignment.h"
@@ -16,49 +15,27 @@ namespace ptxopt::passes {
 namespace {
 
 using ir::Access;
+using ir::Opcode;
 using ir::Operand;
 using ir::Position;
 using ir::Space;
 using ir::Statement;
-
-constexpr unsigned kVectorSize = 16;
-// An access crosses at most this many others, which keeps the pass linear.
-constexpr ptrdiff_t kFarthestMove = 256;
-
-using Members = std::vector<const Access*>;  // In the order of the program.
-
-struct Chunk {
-  int64_t begin;
-  unsigned size;
-  Members members;
-};
 
 // ptxas takes such a vector apart by itself, where the passes for bytes and halves cannot see it.
 bool isVectorOfFractions(const Statement& access) {
   return ir::bitWidth(access.type()) < 32 && Access::sizeOf(access) >= 4;
 }
 
-// Finds the largest chunks within an aligned range that several of the accesses fill.
-void findChunks(const Members& accesses, int64_t begin, unsigned size, std::vector<Chunk>& chunks) {
-  Chunk chunk{.begin = begin, .size = size};
-  uint64_t filled = 0;
-  for (const Access* access : accesses) {
-    const int64_t offset = access->begin() - begin;
-    if (offset < 0 || access->end() > begin + size || offset % access->size != 0) continue;
-    if (access->size == size) return;
-    chunk.members.push_back(access);
-    filled |= ir::lowMask(access->size) << offset;
-  }
-  if (chunk.members.size() < 2) return;
-  if (filled == ir::lowMask(size)) return chunks.push_back(std::move(chunk));
-  findChunks(chunk.members, begin, size / 2, chunks);
-  findChunks(chunk.members, begin + (size / 2), size / 2, chunks);
-}
-
-size_t accessesSaved(const std::vector<Chunk>& chunks) {
-  size_t saved = 0;
-  for (const Chunk& chunk : chunks) saved += chunk.members.size() - 1;
-  return saved;
+// Whether the value goes straight into a larger one, or back to memory.
+bool isPutTogether(const PassContext& context, ir::ValueId id, unsigned depth = 0) {
+  const ir::Values& values = context.analyses.values();
+  if (id == ir::kNone || depth > 2) return false;
+  return std::ranges::any_of(values.users(id), [&](Position user) {
+    using enum Opcode;
+    const Opcode opcode = context.function.body[user].opcode();
+    if (opcode == Cvt || opcode == And) return isPutTogether(context, values.operand(user, 0), depth + 1);
+    return opcode == Or || opcode == Shl || opcode == Prmt || opcode == Bfi || opcode == St;
+  });
 }
 
 class Merger {
@@ -67,58 +44,78 @@ class Merger {
       : context_(context),
         body_(context.function.body),
         mergesStores_(mergesStores),
-        addresses_(context.function, context.analyses) {}
+        addresses_(context.function, context.analyses),
+        sharedAligner_(context) {}
 
   void run() {
-    Position begin = 0;
+    const ir::ControlFlow& flow = context_.analyses.flow();
+    for (const ir::Block& block : flow.blocks()) {
+      if (block.isReachable()) mergeBlock(block);
+    }
+  }
+
+ private:
+  // Goes through the stretches of a block that no access may enter or leave.
+  void mergeBlock(const ir::Block& block) {
+    Position begin = block.begin;
     unsigned candidates = 0;
-    for (Position position = 0; position <= body_.size(); ++position) {
-      if (position < body_.size() && !endsStretch(body_[position])) {
+    for (Position position = begin; position <= block.end; ++position) {
+      if (position < block.end && !endsStretch(body_[position])) {
         if (isCandidate(body_[position])) candidates += isVectorOfFractions(body_[position]) ? 2 : 1;
         continue;
       }
-      if (candidates > 1 && context_.isReachable(begin)) mergeStretch(begin, position);
+      if (candidates > 1) mergeStretch(begin, position);
       begin = position + 1;
       candidates = 0;
     }
   }
 
- private:
-  static bool endsStretch(const Statement& statement) {
-    return statement.isInstruction() ? statement.effect() >= ir::Effect::Ordered
-                                     : statement.kind == Statement::Kind::Label;
+  // An access that crosses a read of %clock would be timed wrongly.
+  [[nodiscard]] bool endsStretch(const Statement& statement) const {
+    if (!statement.isInstruction()) return false;
+    if (statement.effect() >= ir::Effect::Ordered) return true;
+    const Operand& source = statement.operands.back();
+    return source.isSymbol() && context_.function.symbols[source.id].kind == ir::Symbol::Kind::Changing;
   }
 
-  // Constants and parameters become operands in SASS, not loads.
+  // Constants and parameters become operands in SASS, not loads. Parts of a word need prmt and bfi.
   [[nodiscard]] bool isCandidate(const Statement& statement) const {
-    if (!Access::isOne(statement) || statement.is(ir::Opcode::St) != mergesStores_ || statement.isGuarded())
-      return false;
+    if (!Access::isOne(statement) || statement.is(Opcode::St) != mergesStores_ || statement.isGuarded()) return false;
     const Space space = statement.mnemonic->space;
-    return space != Space::Const && space != Space::Param && ir::bitWidth(statement.type()) <= 64 &&
-           Access::sizeOf(statement) < widestAccess(statement);
+    const unsigned width = ir::bitWidth(statement.type());
+    return space != Space::Const && space != Space::Param && Access::sizeOf(statement) < widestAccess(statement) &&
+           width <= 64 && (width >= 32 || context_.target().supports(ir::gates::kPermute));
+  }
+
+  // A candidate must know of these to get past them. A kernel's parameters are never written.
+  [[nodiscard]] bool mayBeInTheWay(const Statement& statement) const {
+    if (statement.is(Opcode::St)) return true;
+    if (!mergesStores_ || !Access::isOne(statement)) return false;
+    return statement.mnemonic->space != Space::Param || !context_.function.isKernel;
   }
 
   [[nodiscard]] unsigned widestAccess(const Statement& access) const {
     const bool has256 = context_.target().supports(ir::gates::kAccess256) && access.mnemonic->space == Space::Global &&
-                        !access.is(ir::Opcode::Ldu) && !access.has(ir::Modifier::Hint);
+                        !access.is(Opcode::Ldu) && !access.has(ir::Modifier::Hint);
     return has256 ? 2 * kVectorSize : kVectorSize;
   }
 
   [[nodiscard]] bool canChange(Position position) const {
     const Statement& access = body_[position];
     const Operand& address = access.operands[Access::addressIndex(access)];
-    if (address.isImmediate() || std::abs(address.offset()) > INT32_MAX - 64 || context_.isDescribed(position))
-      return false;
-    bool keepsRegisters = ir::bitWidth(access.type()) >= 32;
-    for (const Operand& operand : access.operands) {
-      if (operand.address) continue;
-      if (operand.isSymbol() || (operand.isRegister() && context_.analyses.values().isPinned(operand.id))) return false;
-      keepsRegisters = keepsRegisters && (!operand.isRegister() || ir::bitWidth(context_.function.typeOf(operand.id)) ==
-                                                                       ir::bitWidth(access.type()));
+    const bool hasRoomForOffset = std::abs(address.offset()) <= INT32_MAX - 64;
+    if (address.isImmediate() || !hasRoomForOffset || context_.isDescribed(position)) return false;
+    bool movesWholeRegisters = ir::bitWidth(access.type()) >= 32;
+    for (const Operand& data : access.operands) {
+      if (data.address) continue;
+      if (data.isSymbol()) return false;
+      if (!data.isRegister()) continue;
+      if (context_.analyses.values().isPinned(data.id)) return false;
+      movesWholeRegisters &= ir::bitWidth(context_.function.typeOf(data.id)) == ir::bitWidth(access.type());
     }
     // A product that is stored to these spaces is not fused, whatever the width of the access.
     const Space space = access.mnemonic->space;
-    return (keepsRegisters && (space == Space::Global || space == Space::Shared)) || context_.canRewrite(position);
+    return (movesWholeRegisters && (space == Space::Global || space == Space::Shared)) || context_.canRewrite(position);
   }
 
   const std::string& qualifiers(const Access& access) {
@@ -130,36 +127,43 @@ class Merger {
   void mergeStretch(Position begin, Position end) {
     std::vector<Access> accesses;
     for (Position position = begin; position < end; ++position) {
-      const Statement& statement = body_[position];
-      const bool matters =
-          Access::isOne(statement) && (mergesStores_ || statement.is(ir::Opcode::St) || isCandidate(statement));
-      const bool readsParameter = matters && statement.is(ir::Opcode::Ld) && statement.mnemonic->space == Space::Param;
-      if (matters && !(readsParameter && context_.function.isKernel)) accesses.push_back(addresses_.accessAt(position));
+      if (isCandidate(body_[position]) || mayBeInTheWay(body_[position])) {
+        accesses.push_back(addresses_.accessAt(position));
+      }
     }
-    std::map<std::pair<ir::LinearForm::Summands, std::string_view>, Members> groups;
+    std::map<std::pair<ir::LinearForm::Summands, std::string_view>, AccessGroup> groups;
     for (const Access& access : accesses) {
       if (isCandidate(body_[access.position])) groups[{access.address.summands, qualifiers(access)}].push_back(&access);
     }
     for (auto& [key, group] : groups) {
-      if (group.size() == 1 && !isVectorOfFractions(body_[group[0]->position])) continue;
-      std::erase_if(group, [&](const Access* access) { return !canChange(access->position); });
-      if (group.size() > 1) mergeGroup(group);
+      if (hasNeighbours(group)) mergeGroup(group);
       for (const Access* access : group) {
-        if (context_.rewriter.isEdited(access->position) || !isVectorOfFractions(body_[access->position])) continue;
-        emit({.begin = access->begin(), .size = access->size, .members = {access}});
+        const Position position = access->position;
+        if (isVectorOfFractions(body_[position]) && !context_.rewriter.isEdited(position) && canChange(position)) {
+          emit({.begin = access->begin(), .size = access->size, .members = {access}});
+        }
       }
     }
   }
 
-  // The accesses differ only in offset and width.
-  void mergeGroup(const Members& group) {
-    const Access& first = *group.front();
+  // Most groups have none, and so need no proof of alignment.
+  static bool hasNeighbours(AccessGroup group) {
+    std::ranges::sort(group, {}, &Access::begin);
+    const auto touch = [](const Access* low, const Access* high) { return high->begin() <= low->end(); };
+    return std::ranges::adjacent_find(group, touch) != group.end();
+  }
+
+  void mergeGroup(AccessGroup group) {
+    std::erase_if(group, [&](const Access* access) { return !canChange(access->position); });
+    if (group.size() < 2) return;
     if (!alignment_) alignment_.emplace(alignmentWith(0));
     const ir::Residue proven = residue(*alignment_, group);
-    const std::vector<Chunk> chunks = plan(group, proven);
-    if (first.space == Space::Shared && proven.modulus < kVectorSize && alignSharedArray(group, accessesSaved(chunks)))
-      return;
-    for (const Chunk& chunk : chunks) emit(chunk);
+    const std::vector<Chunk> chunks = findChunks(group, proven, &*alignment_);
+    // The next run makes use of an alignment that has been raised.
+    if (gainsByAligning(group, proven, chunks) && sharedAligner_.alignArrayOf(group.front()->position)) return;
+    for (const Chunk& chunk : chunks) {
+      if (pays(chunk)) emit(chunk);
+    }
     if (chunks.empty() && context_.options.remarks) explainMiss(group, proven);
   }
 
@@ -171,74 +175,41 @@ class Merger {
   }
 
   // Of the address with offset 0.
-  ir::Residue residue(ir::Alignment& alignment, const Members& group) const {
+  ir::Residue residue(ir::Alignment& alignment, const AccessGroup& group) const {
     const Access& first = *group.front();
-    const unsigned narrowest = (*std::ranges::min_element(group, {}, &Access::size))->size;
+    const unsigned narrowest = std::ranges::min(group, {}, &Access::size)->size;
     return alignment.residueOf({.summands = first.address.summands}, first.position, 2 * narrowest,
                                widestAccess(body_[first.position]));
   }
 
-  [[nodiscard]] std::vector<Chunk> plan(const Members& group, ir::Residue residue, bool mayCross = false) const {
-    std::vector<Chunk> chunks;
-    if (residue.modulus == 1) return chunks;
-    std::map<int64_t, Members> runs;  // For each aligned range, the accesses that can be brought together so far.
-    for (const Access* access : group) {
-      const int64_t begin = access->begin() - ((access->begin() + residue.remainder) & (residue.modulus - 1));
-      Members& run = runs[begin];
-      if (!run.empty() && !mayCross && !canJoin(run, access)) {
-        findChunks(run, begin, residue.modulus, chunks);
-        run.clear();
-      }
-      run.push_back(access);
-    }
-    for (const auto& [begin, run] : runs) findChunks(run, begin, residue.modulus, chunks);
-    return chunks;
-  }
-
-  // The accesses of a stretch are in one array, so those between two of them are at hand.
-  [[nodiscard]] bool canJoin(const Members& run, const Access* next) const {
-    if (next - run.front() > kFarthestMove) return false;
-    if (!mergesStores_) {
-      return std::none_of(run.front(), next,
-                          [&](const Access& other) { return other.isStore && other.mayOverlap(*next); });
-    }
-    return std::none_of(run.back() + 1, next + 1, [&](const Access& other) {
-      return std::ranges::any_of(run, [&](const Access* store) { return store->mayOverlap(other); });
-    });
-  }
-
-  // Returns whether it raised an alignment, which the next run makes use of.
-  bool alignSharedArray(const Members& group, size_t savedNow) {
+  bool gainsByAligning(const AccessGroup& group, ir::Residue proven, const std::vector<Chunk>& chunks) {
+    if (group.front()->space != Space::Shared || proven.modulus >= kVectorSize) return false;
     if (!hopeful_) hopeful_.emplace(alignmentWith(kVectorSize));
-    if (accessesSaved(plan(group, residue(*hopeful_, group))) <= savedNow) return false;
-    if (!pointers_) pointers_.emplace(context_.module, context_.function, context_.analyses);
-    const Position position = group.front()->position;
-    ir::Variable* variable = pointers_->operand(position, Access::addressIndex(body_[position])).variable;
-    if (variable == nullptr) return false;
-    const auto [obstacle, isNew] = obstacles_.try_emplace(variable);
-    if (!isNew) return obstacle->second.empty();
-    obstacle->second = variable->alignment >= kVectorSize ? "it is aligned already"
-                                                          : obstacleToAligning(context_, *variable, kVectorSize);
-    if (!obstacle->second.empty()) {
-      context_.remark(false, position, fmt::format("{} is not aligned further: {}", variable->name, obstacle->second));
-      return false;
-    }
-    variable->alignment = kVectorSize;
-    variable->realigned = true;
-    context_.rewriter.markChanged();
-    context_.count("memory.shared-arrays-aligned");
-    context_.remark(true, position, fmt::format("aligned {} to {} bytes", variable->name, kVectorSize));
-    return true;
+    return accessesSaved(findChunks(group, residue(*hopeful_, group), &*hopeful_)) > accessesSaved(chunks);
   }
 
-  void explainMiss(const Members& group, ir::Residue proven) const {
+  [[nodiscard]] bool pays(const Chunk& chunk) const {
+    if (mergesStores_) return true;
+    // Taking two bytes apart again costs more than the load that is saved.
+    if (chunk.size == 2) {
+      return std::ranges::any_of(chunk.members, [&](const Access* load) {
+        return isPutTogether(context_, context_.analyses.values().operand(load->position, 0));
+      });
+    }
+    // So does pairing the words of a 64-bit element again, for a shared load.
+    const auto isWide = [&](const Access* load) { return ir::bitWidth(body_[load->position].type()) == 64; };
+    return chunk.members.front()->space != Space::Shared || std::ranges::all_of(chunk.members, isWide) ||
+           std::ranges::none_of(chunk.members, isWide);
+  }
+
+  void explainMiss(const AccessGroup& group, ir::Residue proven) const {
     const Access& first = *group.front();
-    const int64_t lowest = (*std::ranges::min_element(group, {}, &Access::begin))->begin();
+    const int64_t lowest = std::ranges::min(group, {}, &Access::begin)->begin();
     const ir::Residue wished{.modulus = kVectorSize, .remainder = static_cast<unsigned>(-lowest) % kVectorSize};
     std::string_view reason;
-    if (!plan(group, proven, true).empty()) {
+    if (!findChunks(group, proven, nullptr).empty()) {
       reason = "an access between them may overlap";
-    } else if (proven.modulus < kVectorSize && !plan(group, wished, true).empty()) {
+    } else if (proven.modulus < kVectorSize && !findChunks(group, wished, nullptr).empty()) {
       reason = first.space == Space::Global || first.space == Space::Generic
                    ? "their alignment is not proven; see --assume-aligned"
                    : "their alignment is not proven";
@@ -256,17 +227,14 @@ class Merger {
     for (const Access* member : chunk.members) {
       appendPieces(context_.function, member->position, member->begin() - chunk.begin, pieces);
     }
+    // Two bytes travel in a 32-bit register too.
     const unsigned size = std::ranges::all_of(pieces, [](const Piece& piece) { return piece.size == 8; }) ? 8 : 4;
-    // ptxas spends more on pairing the words of a 64-bit element again than the shared load that is saved.
-    const bool splitsElement = size == 4 && std::ranges::count(pieces, 8U, &Piece::size) > 0;
-    if (splitsElement && !mergesStores_ && chunk.members.front()->space == Space::Shared) return;
     const unsigned count = std::max(1U, chunk.size / size);
     const Access& anchor = mergesStores_ ? *chunk.members.back() : *chunk.members.front();
     const Statement& statement = body_[anchor.position];
     Operand address = statement.operands[Access::addressIndex(statement)];
     address = address.at(address.offset() + chunk.begin - anchor.begin());
 
-    // Two bytes travel in a 32-bit register too.
     std::vector<Operand> elements;
     if (mergesStores_) elements = joinPieces(context_, pieces, size, count, anchor.position);
     while (elements.size() < count) elements.push_back(rewriter.temporary(8 * size));
@@ -288,9 +256,8 @@ class Merger {
   ir::Addresses addresses_;
   std::optional<ir::Alignment> alignment_;
   std::optional<ir::Alignment> hopeful_;  // As if all shared arrays were aligned.
-  std::optional<ir::Pointers> pointers_;
+  SharedAligner sharedAligner_;
   std::map<const ir::Mnemonic*, std::string> qualifiers_;
-  std::map<const ir::Variable*, std::string_view> obstacles_;
 };
 
 }  // namespace

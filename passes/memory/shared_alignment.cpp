@@ -1,7 +1,11 @@
 #include "passes/memory/shared_alignment.h"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 #include <set>
+
+#include "passes/memory/chunks.h"
 
 namespace ptxopt::passes {
 namespace {
@@ -15,10 +19,10 @@ bool isDeclaredAlone(const std::vector<ir::Variable*>& variables, const ir::Vari
          }).size() <= 1;
 }
 
-}  // namespace
-
-std::string_view obstacleToAligning(const PassContext& context, const ir::Variable& variable, unsigned alignment) {
+// Why the variable cannot be aligned further; empty if it can.
+std::string_view findObstacle(const PassContext& context, const ir::Variable& variable) {
   const ir::Function& function = context.function;
+  if (variable.alignment >= kVectorSize) return "it is aligned already";
   if (!function.isKernel || variable.linkage != ir::Linkage::Internal || variable.users != 1) {
     return "it does not belong to one kernel alone";
   }
@@ -40,9 +44,29 @@ std::string_view obstacleToAligning(const PassContext& context, const ir::Variab
   for (const ir::Variable* other : variables) {
     if (other->space != ir::Space::Shared) continue;
     if (other->linkage == ir::Linkage::External || other->size == 0) return kDynamic;
-    size += std::min(other->size, kStaticSharedLimit) + std::max(other->alignment, alignment) - 1;
+    size += std::min(other->size, kStaticSharedLimit) + std::max(other->alignment, kVectorSize) - 1;
   }
   return size > kStaticSharedLimit ? "padding might exceed the 48 KB of static shared memory" : "";
+}
+
+}  // namespace
+
+bool SharedAligner::alignArrayOf(ir::Position access) {
+  if (!pointers_) pointers_.emplace(context_.module, context_.function, context_.analyses);
+  ir::Variable* variable =
+      pointers_->operand(access, ir::Access::addressIndex(context_.function.body[access])).variable;
+  if (variable == nullptr) return false;
+  if (const auto earlier = wasAligned_.find(variable); earlier != wasAligned_.end()) return earlier->second;
+  if (const std::string_view obstacle = findObstacle(context_, *variable); !obstacle.empty()) {
+    context_.remark(false, access, fmt::format("{} is not aligned further: {}", variable->name, obstacle));
+    return wasAligned_[variable] = false;
+  }
+  variable->alignment = kVectorSize;
+  variable->realigned = true;
+  context_.rewriter.markChanged();
+  context_.count("memory.shared-arrays-aligned");
+  context_.remark(true, access, fmt::format("aligned {} to {} bytes", variable->name, kVectorSize));
+  return wasAligned_[variable] = true;
 }
 
 }  // namespace ptxopt::passes
