@@ -44,12 +44,16 @@ std::span<const PassInfo> allPasses() {
       {.name = "pairs", .summary = "do f16 and bf16 arithmetic in pairs", .run = passes::pairHalves},
       {.name = "byte-sums", .summary = "select dp4a and vabsdiff4", .run = passes::selectByteSums},
       {.name = "saturating-packs", .summary = "select cvt.pack.sat", .run = passes::selectSaturatingPacks},
+      {.name = "byte-logic", .summary = "do and, or and xor on four bytes at once", .run = passes::widenByteLogic},
       {.name = "permutes", .summary = "select prmt for code that only moves bytes", .run = passes::selectPermutes},
       {.name = "rotates", .summary = "do 64-bit rotates with funnel shifts", .run = passes::selectRotates},
       {.name = "halves", .summary = "spell splits and packs of 64-bit values as one mov", .run = passes::mergeHalves},
       {.name = "loop-words",
        .summary = "carry the limbs of a sum round a loop as words",
        .run = passes::carryWordsRoundLoops},
+      {.name = "keep-rolled",
+       .summary = "keep ptxas from unrolling a loop only because it has shrunk",
+       .run = passes::keepLoopsRolled},
   });
   return kPasses;
 }

@@ -6,6 +6,7 @@ namespace ptxopt::ir {
 namespace {
 
 constexpr unsigned kDeepest = 64;
+constexpr uint64_t kLowestBits = 0x0101010101010101;
 
 ByteMap constantMap(uint64_t bits) {
   ByteMap map;
@@ -155,17 +156,20 @@ std::optional<ByteMap> Bytes::moved(const Value& value) {
   return slice(whole, value.operand * size, size);
 }
 
-// By a power of 256.
+// By a sum of powers of 256, such as 0x0101, if the shifted copies do not meet.
 std::optional<ByteMap> Bytes::multiplied(Position position) {
   const Statement& statement = function_.body[position];
   const Known factor = analyses_.knownBits().operand(position, 2);
-  if (statement.has(Modifier::Hi) || !factor.isConstant() || !std::has_single_bit(factor.ones) ||
-      factor.trailingZeros() % 8 != 0) {
-    return std::nullopt;
-  }
+  if (statement.has(Modifier::Hi) || !factor.isConstant() || (factor.ones & ~kLowestBits) != 0) return std::nullopt;
   const auto source = operand(position, 1);
   if (!source) return std::nullopt;
-  return shiftedLeft(extended(*source, statement.type()), factor.trailingZeros() / 8);
+  std::optional<ByteMap> product = ByteMap{};
+  for (unsigned count = 0; count < 8; ++count) {
+    if (((factor.ones >> (8 * count)) & 1) == 0) continue;
+    const ByteMap copy = shiftedLeft(extended(*source, statement.type()), count);
+    product = joined(product, copy, bitWidth(statement.mnemonic->slotType(0)) / 8);
+  }
+  return product;
 }
 
 std::optional<ByteMap> Bytes::masked(Position position) {

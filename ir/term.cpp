@@ -28,11 +28,21 @@ Term::Term(const Function& function, const Values& values, Position position, si
       value_(values.operand(position, operand)),
       reader_(position),
       operand_(static_cast<uint16_t>(operand)) {
+  skipCopies();
+}
+
+Term::Term(const Function& function, const Values& values, ValueId value)
+    : function_(&function), values_(&values), value_(value) {
+  skipCopies();
+}
+
+void Term::skipCopies() {
+  const Values& values = *values_;
   for (int copies = 0; value_ != kNone; ++copies) {
     hasOneUse_ = hasOneUse_ && values[value_].useCount == 1;
     // `!p` is not what its definition computes.
-    const Statement* definition = this->operand().negated ? nullptr : values.definition(value_);
-    if (definition == nullptr || !canBeMatched(function, *definition)) return;
+    const Statement* definition = operand().negated ? nullptr : values.definition(value_);
+    if (definition == nullptr || !canBeMatched(*function_, *definition)) return;
     if (!isPlainMove(*definition) || copies == kLongestCopyChain || definition->operands[1].isSymbol() ||
         (definition->operands[1].isRegister() && values.isPinned(definition->operands[1].id))) {
       definition_ = definition;
@@ -45,7 +55,7 @@ Term::Term(const Function& function, const Values& values, Position position, si
 }
 
 std::optional<uint64_t> Term::constant() const {
-  return operand().isImmediate() ? std::optional(operand().bits) : std::nullopt;
+  return value_ == kNone && operand().isImmediate() ? std::optional(operand().bits) : std::nullopt;
 }
 
 unsigned Term::width() const {
@@ -56,6 +66,11 @@ unsigned Term::width() const {
 bool Term::operator==(const Term& other) const {
   if (value_ == kNone) return constant() && constant() == other.constant();
   return value_ == other.value_ && value_ != Values::kUndefined && operand().negated == other.operand().negated;
+}
+
+bool Term::dominates(const Term& result) const {
+  if (value_ == kNone || value_ == Values::kUndefined) return constant().has_value();
+  return values_->flow().dominates((*values_)[value_].block, (*values_)[result.value_].block);
 }
 
 bool Term::isInteger(Opcode wanted) const {

@@ -37,6 +37,7 @@ class Values {
 
   Values(const Function& function, const ControlFlow& flow);
 
+  [[nodiscard]] const ControlFlow& flow() const { return flow_; }
   [[nodiscard]] size_t size() const { return values_.size(); }
   [[nodiscard]] const Value& operator[](ValueId id) const { return values_[id]; }
 

@@ -37,7 +37,9 @@ class Rewriter {
   ir::Operand snapshot(ir::ValueId value);
   // Like use, for whatever the statement at `reader` reads as one of its operands. An immediate stays as it is.
   ir::Operand use(ir::Position reader, size_t operand, ir::Position position);
-  ir::Operand use(const Term& term, ir::Position position) { return use(term.reader(), term.operandIndex(), position); }
+  ir::Operand use(const Term& term, ir::Position position) {
+    return term.hasReader() ? use(term.reader(), term.operandIndex(), position) : use(term.value(), position);
+  }
 
   // Statements inserted at one place keep the order of the calls. Nothing can be inserted between a label and the
   // .pragma after it: it goes after the .pragma.

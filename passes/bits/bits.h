@@ -7,6 +7,7 @@ namespace ptxopt::passes {
 
 void selectByteSums(PassContext& context);
 void selectSaturatingPacks(PassContext& context);
+void widenByteLogic(PassContext& context);
 void selectPermutes(PassContext& context);
 void selectRotates(PassContext& context);
 

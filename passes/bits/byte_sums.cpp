@@ -1,6 +1,7 @@
-// Takes products and distances of bytes out of a 32-bit sum, four at a time. Addition modulo 2^32 has no order.
+// Takes products and distances of bytes out of a sum, four at a time. Addition modulo 2^n has no order.
 //   mad t, a0, b0, c;  mad u, a1, b1, t;  ...   =>   dp4a d, a, b, c
 //   |a0 - b0| + |a1 - b1| + ... + c             =>   vabsdiff4.add d, a, b, c
+//   (a0 - b0)^2 + (a1 - b1)^2 + ... + c         =>   vabsdiff4 t, a, b;  dp4a d, t, t, c
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
@@ -19,13 +20,15 @@ using ir::Position;
 using ir::Statement;
 
 constexpr size_t kFusedTerm = 0;
+// The total of this many fits a signed word, so it can be extended for a 64-bit sum.
+constexpr size_t kMostQuads = 8192;
 
 bool isSum(const Statement& statement) {
   using enum Opcode;
   if (!statement.is(Add) && !statement.is(Sub) && !statement.is(Mad) && !statement.is(Sad)) return false;
   const ir::Mnemonic& mnemonic = *statement.mnemonic;
-  return ir::isInteger(mnemonic.type) && ir::bitWidth(mnemonic.slotType(0)) == 32 && !statement.isGuarded() &&
-         !mnemonic.has(ir::Modifier::Sat) && !mnemonic.has(ir::Modifier::Cc);
+  return ir::isInteger(mnemonic.type) && !statement.isGuarded() && !mnemonic.has(ir::Modifier::Sat) &&
+         !mnemonic.has(ir::Modifier::Cc);
 }
 
 bool extractsByte(const Statement& statement) {
@@ -96,11 +99,17 @@ class ByteSumSelection {
       if (isVisited_[root] || !isSum(body_[root]) || !context_.isReachable(root) || !isPartialSum(root, root)) continue;
       std::vector<Quad> quads = formQuads(collect(root));
       std::erase_if(quads, [&](const Quad& quad) { return !pays(quad) || !isSupported(quad); });
-      if (!quads.empty()) emit(root, quads);
+      if (quads.size() > kMostQuads) quads.resize(kMostQuads);
+      // In another width, the total takes an addition of its own.
+      const auto isFull = [](const Quad& quad) { return quad.addends.size() == 4; };
+      if (widthOf(root) == 32 ? !quads.empty() : std::ranges::any_of(quads, isFull)) emit(root, quads);
     }
   }
 
  private:
+  [[nodiscard]] unsigned widthOf(Position sum) const { return ir::bitWidth(body_[sum].mnemonic->slotType(0)); }
+  [[nodiscard]] std::string moveFor(Position sum) const { return fmt::format("mov.b{}", widthOf(sum)); }
+
   [[nodiscard]] bool isPartialSum(Position position, Position root) const {
     const ir::ControlFlow& flow = context_.analyses.flow();
     return flow.blockOf(position) == flow.blockOf(root) &&
@@ -115,7 +124,11 @@ class ByteSumSelection {
     const auto note = [&](const std::optional<ByteTerm>& term, Place place, bool isNegative) {
       if (!term || isNegative != (term->kind == ByteTerm::Kind::Smaller)) return;
       Addend addend{.term = *term, .places = {place}};
-      isNegative ? void(subtracted.emplace(std::pair(term->a, term->b), addend)) : addends.push_back(addend);
+      if (isNegative) {
+        subtracted.emplace(std::pair(term->a, term->b), addend);
+      } else {
+        addends.push_back(addend);
+      }
     };
     for (std::vector<std::pair<Position, bool>> work{{root, false}}; !work.empty();) {
       const auto [sum, isNegative] = work.back();
@@ -160,22 +173,23 @@ class ByteSumSelection {
     return quads;
   }
 
-  // Each addend saves its own instruction, and mostly the one that extracts a byte. A lone byte saves less, since
-  // IADD3 takes two at a time.
+  // Each addend saves its own instruction, and mostly the one that extracts a byte. One with a constant factor
+  // saves less, since the factors need a register and IADD3 takes two lone bytes at a time.
   [[nodiscard]] static bool pays(const Quad& quad) {
-    const bool isPlainSum =
-        std::ranges::all_of(quad.addends, [](const Addend& at) { return at.term.b.byte == Byte::constant(1); });
-    return quad.addends.size() >= (isPlainSum || quad.sample().b.byte.isConstant() ? 3 : 2);
+    return quad.addends.size() >= (quad.sample().b.byte.isConstant() ? 3 : 2);
   }
 
   [[nodiscard]] bool isSupported(const Quad& quad) const {
-    const bool isProduct = quad.sample().kind == ByteTerm::Kind::Product;
+    const bool isProduct = quad.sample().kind != ByteTerm::Kind::Distance;
     if (context_.target().supports(isProduct ? ir::gates::kDotProduct : ir::gates::kVideoBytes)) return true;
     context_.remark(
         false, quad.addends.front().places[0].sum,
         isProduct ? "dp4a needs .version 5.0 and .target sm_61" : "vabsdiff4 needs .version 3.0 and .target sm_30");
     return false;
   }
+
+  // vabsdiff4 takes no immediates.
+  Operand zero(Position root) { return context_.rewriter.compute(root, "mov.b32", {Operand::immediate(0)}); }
 
   Operand accumulate(Position root, const Quad& quad, Operand sum) {
     Rewriter& rewriter = context_.rewriter;
@@ -195,7 +209,9 @@ class ByteSumSelection {
       if (term.a.isSigned) *side = rewriter.compute(root, "xor.b32", {*side, Operand::immediate(0x80808080)});
     }
     context_.count("bits.distance-sums");
-    return rewriter.compute(root, "vabsdiff4.u32.u32.u32.add", {a, b, sum});
+    if (term.kind == ByteTerm::Kind::Distance) return rewriter.compute(root, "vabsdiff4.u32.u32.u32.add", {a, b, sum});
+    const Operand distances = rewriter.compute(root, "vabsdiff4.u32.u32.u32", {a, b, zero(root)});
+    return rewriter.compute(root, "dp4a.u32.u32", {distances, distances, sum});
   }
 
   // The instruction without the addends that were taken from it.
@@ -205,12 +221,12 @@ class ByteSumSelection {
       if (operand != kFusedTerm)
         rest.operands[operand] = {.kind = Operand::Kind::Immediate, .slot = rest.operands[operand].slot};
     }
-    if (isFused(rest) ? std::ranges::count(taken, kFusedTerm) == 0
-                      : rest.is(Opcode::Sub) && !rest.operands[2].isImmediate(0))
-      return rest;
-    const Operand& kept =
-        rest.operands[isFused(rest) || rest.operands[1].isImmediate(0) ? rest.operands.size() - 1 : 1];
-    return context_.rewriter.make("mov.b32", {rest.operands[0], kept});
+    const auto copyOf = [&](size_t index) {
+      return context_.rewriter.make(moveFor(sum), {rest.operands[0], rest.operands[index]});
+    };
+    if (isFused(rest)) return std::ranges::count(taken, kFusedTerm) > 0 ? copyOf(3) : rest;
+    if (rest.operands[2].isImmediate(0)) return copyOf(1);
+    return rest.is(Opcode::Add) ? copyOf(2) : rest;
   }
 
   void emit(Position root, const std::vector<Quad>& quads) {
@@ -225,11 +241,17 @@ class ByteSumSelection {
     taken.erase(root);
     for (const auto& [sum, operands] : taken) rewriter.replace(sum, without(sum, operands));
 
-    Operand sum = rewriter.temporary(32);
-    last.operands[0].id = sum.id;
+    const unsigned width = widthOf(root);
+    const Operand rest = rewriter.temporary(width);
+    last.operands[0].id = rest.id;
     rewriter.insertBefore(root, std::move(last));
+    Operand sum = width == 32 ? rest : zero(root);
     for (const Quad& quad : quads) sum = accumulate(root, quad, sum);
-    rewriter.recompute(root, "mov.b32", {sum});
+    if (width == 32) {
+      rewriter.recompute(root, "mov.b32", {sum});
+    } else {
+      rewriter.recompute(root, fmt::format("add.s{}", width), {rest, resize(rewriter, root, sum, 32, width, true)});
+    }
     context_.remark(true, root, fmt::format("a sum over bytes made {} dp4a or vabsdiff4", quads.size()));
   }
 

@@ -18,6 +18,24 @@ std::optional<ByteTerm> productOf(const std::optional<Lane>& a, const std::optio
   return a->byte.isConstant() ? ByteTerm{.a = *b, .b = *a} : ByteTerm{.a = *a, .b = *b};
 }
 
+// The least and the largest number that it can be.
+std::pair<int64_t, int64_t> boundsOf(const Lane& lane) {
+  const int64_t constant = ir::signExtend(lane.byte.index, lane.isSigned ? 8 : 64);
+  if (lane.byte.isConstant()) return {constant, constant};
+  return lane.isSigned ? std::pair(INT8_MIN, INT8_MAX) : std::pair(0, UINT8_MAX);
+}
+
+std::pair<int64_t, int64_t> boundsOf(const ByteTerm& term) {
+  const auto [a, b] = std::pair(boundsOf(term.a), boundsOf(term.b));
+  switch (term.kind) {
+    case ByteTerm::Kind::Product:
+      return std::minmax({a.first * b.first, a.first * b.second, a.second * b.first, a.second * b.second});
+    case ByteTerm::Kind::Distance: return {0, UINT8_MAX};
+    case ByteTerm::Kind::SquaredDistance: return {0, UINT8_MAX * UINT8_MAX};
+    default: return a;
+  }
+}
+
 }  // namespace
 
 std::optional<ByteTerm> distanceBetween(const ByteTerm& larger, const ByteTerm& smaller) {
@@ -41,9 +59,23 @@ std::optional<Lane> ByteTerms::lane(const Term& term, ir::Type type) {
   return std::nullopt;
 }
 
+// (a - b) * (a - b). Only a signed multiply widens a negative difference.
+std::optional<ByteTerm> ByteTerms::square(const Term& product) {
+  const ir::Mnemonic& mnemonic = product.mnemonic();
+  const Term factor = product[0];
+  if (factor != product[1]) return std::nullopt;
+  auto term = distance(factor);
+  if (!term && factor.isInteger(Opcode::Sub) && (ir::isSigned(mnemonic.type) || !mnemonic.has(Modifier::Wide))) {
+    term = distance(factor[0], factor[1], mnemonic.type, true);
+  }
+  if (term) term->kind = ByteTerm::Kind::SquaredDistance;
+  return term;
+}
+
 std::optional<ByteTerm> ByteTerms::product(const Term& product) {
   const ir::Mnemonic& mnemonic = product.mnemonic();
   if (mnemonic.has(Modifier::Hi)) return std::nullopt;
+  if (const auto term = square(product)) return term;
   const auto term = productOf(lane(product[0], mnemonic.type), lane(product[1], mnemonic.type));
   // mul.wide.u16 would take a negative factor for a large one.
   const bool losesSign =
@@ -100,22 +132,30 @@ std::optional<ByteTerm> ByteTerms::distance(const Term& term) {
                                                                                                     : std::nullopt;
 }
 
+// An addend that was worked out in a narrower type, which holds all that it can be.
+std::optional<ByteTerm> ByteTerms::extended(const Term& term) {
+  if (!term.isInteger(Opcode::Cvt) || ir::bitWidth(term.mnemonic().type) != term.width()) return std::nullopt;
+  const ir::Type from = term.mnemonic().sourceType;
+  const unsigned width = ir::bitWidth(from);
+  if (!ir::isInteger(from) || width != term[0].width() || width < 16 || width >= term.width()) return std::nullopt;
+  const auto inner = match(term[0]);
+  if (!inner) return std::nullopt;
+  const auto [least, most] = boundsOf(*inner);
+  const auto limit = static_cast<int64_t>(ir::lowMask(ir::isSigned(from) ? width - 1 : width));
+  return most <= limit && least >= (ir::isSigned(from) ? -limit - 1 : 0) ? inner : std::nullopt;
+}
+
 std::optional<ByteTerm> ByteTerms::match(const Term& addend) {
   if (addend.constant()) return std::nullopt;
+  const ir::Type type = ir::untypedOfWidth(addend.width());
   if (addend.isInteger(Opcode::Mul)) return product(addend);
   if (addend.is(Opcode::Shl) && addend[1].constant().value_or(8) < 8) {
-    return productOf(lane(addend[0], ir::Type::B32), constantLane(int64_t{1} << addend[1].constant().value_or(0)));
+    return productOf(lane(addend[0], type), constantLane(int64_t{1} << addend[1].constant().value_or(0)));
   }
-  // These fit a byte, so they may have been worked out in 16 bits.
-  const bool isExtended =
-      addend.isInteger(Opcode::Cvt) && ir::bitWidth(addend.mnemonic().type) == 32 && addend[0].width() == 16 &&
-      (addend.mnemonic().sourceType == ir::Type::U16 || addend.mnemonic().sourceType == ir::Type::S16);
-  const Term inner = isExtended ? addend[0] : addend;
-  if (const auto term = distance(inner)) return term;
-  if (const auto term = extreme(inner)) {
-    return isExtended && term->a.isSigned && !ir::isSigned(addend.mnemonic().sourceType) ? std::nullopt : term;
-  }
-  return productOf(lane(addend, ir::Type::B32), constantLane(1));
+  if (const auto term = extended(addend)) return term;
+  if (const auto term = distance(addend)) return term;
+  if (const auto term = extreme(addend)) return term;
+  return productOf(lane(addend, type), constantLane(1));
 }
 
 std::optional<ByteTerm> ByteTerms::matchFused(const Term& sum) {

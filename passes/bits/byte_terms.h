@@ -15,7 +15,8 @@ struct Lane {
 };
 
 struct ByteTerm {
-  enum class Kind : uint8_t { Product, Distance, Larger, Smaller };  // The larger less the smaller is a distance.
+  // The larger less the smaller is a distance.
+  enum class Kind : uint8_t { Product, Distance, SquaredDistance, Larger, Smaller };
 
   Kind kind = Kind::Product;
   Lane a;
@@ -29,13 +30,15 @@ class ByteTerms {
  public:
   explicit ByteTerms(ir::Bytes& bytes) : bytes_(bytes) {}
 
-  // Of a 32-bit addend. A lone byte is its product with 1.
+  // Of an addend of any width. A lone byte is its product with 1.
   std::optional<ByteTerm> match(const Term& addend);
   // Of what a mad or sad adds to its last operand.
   std::optional<ByteTerm> matchFused(const Term& sum);
 
  private:
   std::optional<Lane> lane(const Term& term, ir::Type type);
+  std::optional<ByteTerm> square(const Term& product);
+  std::optional<ByteTerm> extended(const Term& term);
   std::optional<ByteTerm> product(const Term& product);
   std::optional<ByteTerm> distance(const Term& term);
   std::optional<ByteTerm> extreme(const Term& term);

@@ -38,7 +38,7 @@ bool mayMoveBytes(const Statement& statement) {
     case Opcode::Shr: return isConstant([](uint64_t count) { return count % 8 == 0 && count % 32 != 0; });
     case Opcode::Mul:
     case Opcode::Mad:
-      return isConstant([](uint64_t factor) { return factor == 0x100 || factor == 0x10000 || factor == 0x1000000; });
+      return isConstant([](uint64_t factor) { return factor > 1 && (factor & ~uint64_t{0x01010101}) == 0; });
     case Opcode::And:
       return isConstant([](uint64_t mask) {
         return mask == 0xff || mask == 0xff00 || mask == 0xffff || mask == 0xff0000 || mask == 0x00ff00ff;

@@ -9,5 +9,6 @@ void propagateCopies(PassContext& context);
 void mergeHalves(PassContext& context);
 void removeDeadCode(PassContext& context);
 void removeUnusedDeclarations(PassContext& context);
+void keepLoopsRolled(PassContext& context);
 
 }  // namespace ptxopt::passes

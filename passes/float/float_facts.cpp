@@ -37,9 +37,17 @@ unsigned classOf(uint64_t bits) {
   return magnitude < kSmallestNormal ? Subnormal : 0;
 }
 
+unsigned flushed(unsigned classes) {
+  using enum FloatClasses::Class;
+  return (classes & Subnormal) == 0 ? classes : (classes & ~Subnormal) | Zeros;
+}
+
 }  // namespace
 
-FloatClasses::FloatClasses(const PassContext& context) : context_(context), classes_(context.analyses.values().size()) {
+FloatClasses::FloatClasses(const PassContext& context)
+    : context_(context),
+      mayFlush_(std::ranges::any_of(context.function.body, mayTestForSubnormal)),
+      classes_(context.analyses.values().size()) {
   const ir::Values& values = context.analyses.values();
   classes_[ir::Values::kUndefined] = Any;
   // All start with no class, so that a loop keeps what holds on entry and after each trip.
@@ -59,27 +67,32 @@ unsigned FloatClasses::of(const Term& term) const {
   return term.value() == ir::kNone ? unsigned{Any} : classes_[term.value()];
 }
 
+std::vector<ir::Range> FloatClasses::kindsOf(const Term& term) const {
+  std::vector<ir::Range> kinds;
+  for (const ir::Range& kind : ir::floats::kKinds) {
+    const unsigned classes = classOf(kind.least) | classOf(kind.most);
+    if (classes == 0 || mayBe(term, classes)) kinds.push_back(kind);
+  }
+  return kinds;
+}
+
 unsigned FloatClasses::compute(ValueId id) const {
   const ir::Values& values = context_.analyses.values();
   if (ir::bitWidth(context_.function.typeOf(values[id].reg)) != 32) return Any;
+  const Term term(context_.function, values, id);
+  if (term.value() != id) return of(term);
+  if (const auto source = mayFlush_ && values[id].useCount > 0 ? matchFlush(term) : std::nullopt) {
+    return flushed(of(*source)) | (term.is(Opcode::Cvt) && mayBe(*source, Nans) ? Canonical : 0);
+  }
   if (values[id].kind == ir::Value::Kind::Phi) {
     unsigned classes = 0;
     for (const ValueId input : values.incoming(id)) classes |= classes_[input];
     return classes;
   }
-  if (values.definition(id) == nullptr) return Any;
-  const Term term = context_.term(values[id].position, values[id].operand);
-  if (term.value() != id) return of(term);
   return term.definition() == nullptr ? unsigned{Any} : result(term);
 }
 
 unsigned FloatClasses::result(const Term& term) const {
-  const auto flushed = [](unsigned classes) {
-    return (classes & Subnormal) == 0 ? classes : (classes & ~Subnormal) | Zeros;
-  };
-  if (const auto source = matchFlush(term)) {
-    return flushed(of(*source)) | (term.is(Opcode::Cvt) && mayBe(*source, Nans) ? Canonical : 0);
-  }
   if (term.is(Opcode::Selp)) return of(term[0]) | of(term[1]);
   if (const auto source = matchMagnitude(term)) {
     return (of(*source) & Subnormal) | (mayBe(*source, Zeros) ? PositiveZero : 0) | (mayBe(*source, Nans) ? Nans : 0);

@@ -1,6 +1,7 @@
 // What an f32 value can be, and which of its bits the rest of the program can tell apart.
 #pragma once
 
+#include "ir/ranges.h"
 #include "passes/pass.h"
 
 namespace ptxopt::passes {
@@ -22,6 +23,8 @@ class FloatClasses {
   explicit FloatClasses(const PassContext& context);
 
   [[nodiscard]] bool mayBe(const Term& term, unsigned classes) const { return (of(term) & classes) != 0; }
+  // Each kind and sign that the term may have.
+  [[nodiscard]] std::vector<ir::Range> kindsOf(const Term& term) const;
 
  private:
   [[nodiscard]] unsigned of(const Term& term) const;
@@ -29,6 +32,7 @@ class FloatClasses {
   [[nodiscard]] unsigned result(const Term& term) const;
 
   const PassContext& context_;
+  bool mayFlush_;
   std::vector<uint8_t> classes_;
 };
 
@@ -50,6 +54,20 @@ class FloatDemands {
   const PassContext& context_;
   std::vector<uint8_t> demands_;
   std::vector<ir::ValueId> work_;
+};
+
+// Builds each of the two when it is first asked for.
+class FloatFacts {
+ public:
+  explicit FloatFacts(const PassContext& context) : context_(context) {}
+
+  const FloatClasses& classes() { return classes_ ? *classes_ : classes_.emplace(context_); }
+  const FloatDemands& demands() { return demands_ ? *demands_ : demands_.emplace(context_); }
+
+ private:
+  const PassContext& context_;
+  std::optional<FloatClasses> classes_;
+  std::optional<FloatDemands> demands_;
 };
 
 }  // namespace ptxopt::passes

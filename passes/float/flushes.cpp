@@ -9,6 +9,7 @@
 
 #include "passes/float/float.h"
 #include "passes/float/float_facts.h"
+#include "passes/float/results.h"
 #include "passes/float/spellings.h"
 
 namespace ptxopt::passes {
@@ -24,42 +25,39 @@ bool isOneOf(const Statement& statement, std::initializer_list<Opcode> opcodes) 
   return std::ranges::count(opcodes, statement.opcode()) > 0 && statement.type() == Type::F32;
 }
 
-// Every flush that matchFlush knows has one of these.
-bool mayTestForSubnormal(const Statement& statement) {
-  if (statement.is(Opcode::Testp)) return statement.has(Modifier::Subnormal);
-  if (statement.is(Opcode::Bfe)) return statement.operands[2].isImmediate(23);
-  if (statement.is(Opcode::And))
-    return statement.operands[2].isImmediate(kExponentBits) || statement.operands[2].isImmediate(kSignBit);
-  if (statement.is(Opcode::Copysign)) return statement.operands[2].isImmediate();
-  if (!statement.is(Opcode::Setp)) return isFlushingConversion(statement);
-  const ir::Operand& limit = statement.operands[statement.slot(0).size() + 1];
-  return limit.isImmediate() && limit.bits >= kSmallestNormal - 2 && limit.bits <= 2 * kSmallestNormal;
-}
+struct Flush {
+  Term result;
+  Term source;
+  bool isFolded = false;
+};
 
 class FlushFolding {
  public:
-  explicit FlushFolding(PassContext& context) : context_(context), body_(context.function.body) {}
+  explicit FlushFolding(PassContext& context) : context_(context), body_(context.function.body), facts_(context) {}
 
   void run() {
-    const auto forEachPosition = [&](const auto& visit) {
-      for (Position position = 0; position < body_.size(); ++position) {
-        if (body_[position].isInstruction() && context_.isReachable(position)) visit(position, body_[position]);
+    using enum Opcode;
+    std::vector<Term> results = findChoices(context_);
+    for (Position position = 0; position < body_.size(); ++position) {
+      const Statement& statement = body_[position];
+      const bool mayFlush = (statement.is(And) && statement.operands[2].isRegister()) ||
+                            (statement.is(Cvt) && statement.has(Modifier::Ftz));
+      if (mayFlush && context_.isReachable(position)) results.push_back(context_.term(position, 0));
+    }
+    for (const Term& result : results) {
+      if (const auto source = matchFlush(result))
+        flushes_.emplace(result.value(), Flush{.result = result, .source = *source});
+    }
+    if (flushes_.empty()) return;
+    for (auto& [id, flush] : flushes_) foldResult(flush);
+    for (Position position = 0; position < body_.size(); ++position) {
+      if (isOneOf(body_[position], {Add, Sub, Mul, Fma, Min, Max, Setp}) && context_.isReachable(position)) {
+        foldInputs(position);
       }
-    };
-    forEachPosition([&](Position position, const Statement& statement) {
-      if (!statement.is(Opcode::Selp) && !statement.is(Opcode::And) && !statement.is(Opcode::Cvt)) return;
-      if (const auto source = matchFlush(context_.term(position, 0))) foldResult(position, *source);
-    });
-    if (!classes_) return;
-    forEachPosition([&](Position position, const Statement& statement) {
-      using enum Opcode;
-      if (isOneOf(statement, {Add, Sub, Mul, Fma, Min, Max, Setp})) foldInputs(position);
-    });
+    }
   }
 
  private:
-  const FloatClasses& classes() { return classes_ ? *classes_ : classes_.emplace(context_); }
-
   // The indices of the instruction's f32 sources.
   [[nodiscard]] auto inputsOf(Position position) const {
     const Statement& statement = body_[position];
@@ -70,15 +68,16 @@ class FlushFolding {
 
   bool hasFlushedInputs(Position position) {
     return body_[position].has(Modifier::Ftz) || std::ranges::none_of(inputsOf(position), [&](size_t index) {
-             return classes().mayBe(context_.term(position, index), FloatClasses::Subnormal);
+             return facts_.classes().mayBe(context_.term(position, index), FloatClasses::Subnormal);
            });
   }
 
   // What an input is a flush of, unless that flush has been folded into something else.
   [[nodiscard]] std::optional<Term> unflushed(Position position, size_t index) const {
-    const Term input = context_.term(position, index);
-    const auto source = matchFlush(input);
-    return source && context_.canRewrite(input.position()) ? source : std::nullopt;
+    const auto found = flushes_.find(context_.term(position, index).value());
+    const bool isThere =
+        found != flushes_.end() && !found->second.isFolded && canRedefine(context_, found->second.result);
+    return isThere ? std::optional(found->second.source) : std::nullopt;
   }
 
   // The instruction with .ftz, for use at `place`.
@@ -101,37 +100,44 @@ class FlushFolding {
     return statement;
   }
 
-  void foldResult(Position flush, const Term& source) {
+  void foldResult(Flush& flush) {
     Rewriter& rewriter = context_.rewriter;
-    const bool isNeeded =
-        classes().mayBe(source, FloatClasses::Subnormal | (body_[flush].is(Opcode::Cvt) ? FloatClasses::OtherNan : 0));
-    if (!context_.canRewrite(flush)) {
-      return context_.remark(false, flush, "flush not folded: ptxas might then fuse another multiply and add");
+    const Position place = placeOf(flush.result);
+    if (!canRedefine(context_, flush.result)) {
+      return context_.remark(false, place, "flush not folded: ptxas might then fuse another multiply and add");
     }
-    if (!isNeeded) {
-      rewriter.recompute(flush, "mov.b32", {rewriter.use(source, flush)});
-      return context_.count("float.flushes-dropped");
-    }
-    if (source.definition() == nullptr) return;
-    const Statement& operation = *source.definition();
-    if (isOneOf(operation, {Opcode::Mul, Opcode::Fma})) {
-      return context_.remark(false, flush,
-                             "flush not folded: .ftz would also flush a product that rounds up to a normal number");
-    }
-    // Flushing keeps the order of numbers, so min and max may flush their inputs too.
-    const bool isOrdering = isOneOf(operation, {Opcode::Min, Opcode::Max});
-    if ((!isOrdering && !isOneOf(operation, {Opcode::Add, Opcode::Sub})) || !context_.canRewrite(source.position()))
+    const unsigned changed = FloatClasses::Subnormal | (flush.result.is(Opcode::Cvt) ? FloatClasses::OtherNan : 0);
+    if (!facts_.classes().mayBe(flush.source, changed)) {
+      redefine(context_, flush.result, "mov.b32", {rewriter.use(flush.source, place)});
+      context_.count("float.flushes-dropped");
+    } else if (canFlushItself(flush.source, place)) {
+      Statement folded = withFtz(flush.source.position(), place);
+      const ir::Operand result = rewriter.temporary(32);
+      folded.operands[0].id = result.id;
+      rewriter.insertBefore(place, std::move(folded));
+      redefine(context_, flush.result, "mov.b32", {result});
+      context_.count("float.flushes");
+      context_.remark(true, place, "flush folded into .ftz");
+    } else {
       return;
-    if (!isOrdering && !hasFlushedInputs(source.position())) {
-      return context_.remark(false, flush, "flush not folded: an input of the sum may be subnormal");
     }
-    Statement folded = withFtz(source.position(), flush);
-    const ir::Operand result = rewriter.temporary(32);
-    folded.operands[0].id = result.id;
-    rewriter.insertBefore(flush, std::move(folded));
-    rewriter.recompute(flush, "mov.b32", {result});
-    context_.count("float.flushes");
-    context_.remark(true, flush, "flush folded into .ftz");
+    flush.isFolded = true;
+  }
+
+  // Whether the term's instruction gives the flushed result if it gains .ftz.
+  bool canFlushItself(const Term& term, Position place) {
+    if (term.definition() == nullptr || !context_.canRewrite(term.position())) return false;
+    const Statement& operation = *term.definition();
+    // Flushing keeps the order of numbers, so min and max may flush their inputs too.
+    if (isOneOf(operation, {Opcode::Min, Opcode::Max})) return true;
+    if (isOneOf(operation, {Opcode::Add, Opcode::Sub})) {
+      if (hasFlushedInputs(term.position())) return true;
+      context_.remark(false, place, "flush not folded: an input of the sum may be subnormal");
+    } else if (isOneOf(operation, {Opcode::Mul, Opcode::Fma})) {
+      context_.remark(false, place,
+                      "flush not folded: .ftz would also flush a product that rounds up to a normal number");
+    }
+    return false;
   }
 
   // For an instruction whose result needs no flush of its own, or has one already.
@@ -148,12 +154,14 @@ class FlushFolding {
 
   PassContext& context_;
   const std::vector<Statement>& body_;
-  std::optional<FloatClasses> classes_;
+  FloatFacts facts_;
+  std::map<ir::ValueId, Flush> flushes_;
 };
 
 }  // namespace
 
 void foldFlushes(PassContext& context) {
+  if (!context.target().supports(ir::gates::kSubnormals)) return;
   if (std::ranges::any_of(context.function.body, mayTestForSubnormal)) FlushFolding(context).run();
 }
 

@@ -4,14 +4,17 @@
 // with each form of min and max. Samples that cannot occur, and bits that nothing looks at, do not count.
 #include <algorithm>
 
+#include "ir/choice.h"
 #include "ir/evaluator.h"
 #include "passes/float/float.h"
 #include "passes/float/float_facts.h"
+#include "passes/float/results.h"
 #include "passes/float/spellings.h"
 
 namespace ptxopt::passes {
 namespace {
 
+using ir::Choice;
 using ir::Opcode;
 using ir::Position;
 using ir::Type;
@@ -26,19 +29,24 @@ bool isFloatCompare(const Term& term) {
   return term.is(Opcode::Setp, Type::F32) && !term.mnemonic().has(ir::Modifier::Ftz);
 }
 
+bool isPredicateLogic(const Term& term) { return term.definition() != nullptr && term.mnemonic().type == Type::Pred; }
+
 // The first compare of two different floats that the term depends on.
 std::optional<Term> findComparison(const Term& term, unsigned depth) {
-  if (term.definition() == nullptr || depth == kDeepest) return std::nullopt;
-  const bool orders = isFloatCompare(term) || term.is(Opcode::Min, Type::F32) || term.is(Opcode::Max, Type::F32);
-  if (orders && term[0] != term[1]) return term;
-  const bool isLogic = term.mnemonic().type == Type::Pred;
-  if (!isLogic && !term.is(Opcode::Selp)) return std::nullopt;
-  // A select's condition comes first. One that tests for NaN alone leaves the order to the other arm.
-  const size_t sources = term.definition()->operands.size() - 1;
-  const std::optional<Term> tested = !isLogic && isFloatCompare(term[2]) ? std::optional(term[2][0]) : std::nullopt;
-  for (size_t source = sources; source-- > 0;) {
-    if (tested == term[source]) continue;
+  if (depth == kDeepest) return std::nullopt;
+  if (isFloatCompare(term) || isMinOrMax(term)) {
+    return term[0] == term[1] || matchNanTest(term) ? std::nullopt : std::optional(term);
+  }
+  for (size_t source = 0; isPredicateLogic(term) && source < term.sourceCount(); ++source) {
     if (const auto found = findComparison(term[source], depth + 1)) return found;
+  }
+  const auto choice = Choice::of(term);
+  if (!choice) return std::nullopt;
+  // A condition that tests x for NaN leaves the order to the alternatives other than x.
+  const auto nanTest = matchNanTest(choice->nodes()[0].term);
+  for (const Choice::Node& node : choice->nodes()) {
+    if (!node.isCondition() && (!nanTest || node.term == nanTest->x)) continue;
+    if (const auto found = findComparison(node.term, depth + 1)) return found;
   }
   return std::nullopt;
 }
@@ -48,146 +56,194 @@ struct Sample {
   uint64_t b;
 };
 
-class Network {
- public:
-  Network(const Term& a, const Term& b) : a_(a), b_(b) {}
-
+// The compares and selects between two floats and a result.
+struct Network {
   // Nothing if the term depends on more than the order of a and b.
   [[nodiscard]] std::optional<uint64_t> run(const Term& term, Sample sample, unsigned depth = 0) const {
-    if (term == a_ || term == b_) return term == a_ ? sample.a : sample.b;
+    if (term == a || term == b) return term == a ? sample.a : sample.b;
     if (const auto bits = term.constant()) return isNan(*bits) || term.width() == 1 ? bits : std::nullopt;
-    if (term.definition() == nullptr || depth == kDeepest) return std::nullopt;
-    const ir::Mnemonic& mnemonic = term.mnemonic();
-    const bool orders = (term.is(Opcode::Min, Type::F32) || term.is(Opcode::Max, Type::F32)) &&
-                        (mnemonic.modifiers == 0 || mnemonic.text.find(".NaN.f32") == 3);
-    const bool testsNan = term.is(Opcode::Testp, Type::F32) &&
-                          (mnemonic.has(ir::Modifier::Number) || mnemonic.has(ir::Modifier::NotANumber));
-    // `a + b` is how some code spells a NaN.
-    const bool spreadsNan = term.is(Opcode::Add, Type::F32) && !mnemonic.has(ir::Modifier::Sat);
-    if (!orders && !testsNan && !spreadsNan && !isFloatCompare(term) && !term.is(Opcode::Selp) &&
-        mnemonic.type != Type::Pred)
-      return std::nullopt;
-
-    boost::container::small_vector<uint64_t, 3> sources;
-    const size_t count = term.definition()->operands.size() - term.definition()->slot(0).size();
-    if (term.is(Opcode::Selp)) {
-      const auto condition = run(term[2], sample, depth + 1);
-      return condition ? run(term[*condition != 0 ? 0 : 1], sample, depth + 1) : std::nullopt;
+    if (depth == kDeepest) return std::nullopt;
+    if (const auto choice = Choice::of(term)) {
+      const auto chosen = choice->choose([&](const Term& condition) {
+        const auto bit = run(condition, sample, depth + 1);
+        return bit ? std::optional(*bit != 0) : std::nullopt;
+      });
+      return chosen ? run(*chosen, sample, depth + 1) : std::nullopt;
     }
-    for (size_t index = 0; index < count; ++index) {
+    if (const auto test = matchNanTest(term)) {
+      const auto x = run(test->x, sample, depth + 1);
+      return x ? std::optional<uint64_t>(isNan(*x) == test->holdsForNan) : std::nullopt;
+    }
+    if (isFloatCompare(term) || isPredicateLogic(term) ||
+        (isMinOrMax(term) && !term.mnemonic().has(ir::Modifier::Ftz))) {
+      return evaluate(term, sample, depth);
+    }
+    // `a + b` is how some code spells a NaN.
+    const auto sum = term.is(Opcode::Add, Type::F32) ? evaluate(term, sample, depth) : std::nullopt;
+    return sum && isNan(*sum) ? sum : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<uint64_t> evaluate(const Term& term, Sample sample, unsigned depth) const {
+    boost::container::small_vector<uint64_t, 3> sources;
+    for (size_t index = 0; index < term.sourceCount(); ++index) {
       const auto source = run(term[index], sample, depth + 1);
       if (!source) return std::nullopt;
       sources.push_back(*source);
     }
-    const auto result = ir::evaluate(mnemonic, {sources.data(), sources.size()});
-    if (!result || (spreadsNan && !isNan(result->value))) return std::nullopt;
+    const auto result = ir::evaluate(term.mnemonic(), {sources.data(), sources.size()});
+    if (!result) return std::nullopt;
     return term.resultIndex() == 0 ? result->value : uint64_t{result->second ? 1U : 0U};
   }
 
- private:
-  Term a_;
-  Term b_;
+  Term a;
+  Term b;
 };
 
 class MinMaxSelection {
  public:
-  explicit MinMaxSelection(PassContext& context) : context_(context) {}
+  explicit MinMaxSelection(PassContext& context) : context_(context), facts_(context) {}
 
-  void visit(Position position) {
-    const Term root = context_.term(position, 0);
-    const auto comparison = findComparison(root, 0);
-    if (!comparison) return;
-    const Term a = (*comparison)[0];
-    const Term b = (*comparison)[1];
-    const Network network(a, b);
-    const auto below = network.run(root, {kTwo, kThree});
-    const auto above = network.run(root, {kThree, kTwo});
-    if (!below || below != above || isNan(*below) || a.value() == ir::Values::kUndefined ||
-        b.value() == ir::Values::kUndefined)
-      return;
-
-    const std::string opcode = below == kTwo ? "min" : "max";
-    std::string_view obstacle;
-    for (const std::string& form : {opcode + ".f32", opcode + ".NaN.f32"}) {
-      const std::string_view found = findObstacle(root, a, b, context_.module.mnemonics[form]);
-      if (found.empty()) {
-        context_.rewriter.recompute(position, form,
-                                    {context_.rewriter.use(a, position), context_.rewriter.use(b, position)});
-        context_.count("float.min-max");
-        return context_.remark(true, position, "compare and select made " + form);
-      }
-      if (obstacle.empty() || obstacle == kOtherResult) obstacle = found;
-    }
-    context_.remark(false, position, "compare and select not made " + opcode + ": " + std::string(obstacle));
+  void visit(const Term& result) {
+    if (!selectNanClamp(result)) selectOrdering(result);
   }
 
  private:
   static constexpr std::string_view kOtherResult = "it treats a NaN in another way";
 
-  std::vector<uint64_t> specialValuesOf(const Term& term, uint64_t otherNan) {
+  // x != x ? x : min(max(x, a), b)   =>   min.NaN(max.NaN(x, a), b), if a and b are never NaN
+  bool selectNanClamp(const Term& result) {
+    const auto choice = Choice::of(result);
+    const auto test = choice && choice->nodes().size() == 3 ? matchNanTest(choice->nodes()[0].term) : std::nullopt;
+    if (!test) return false;
+    const auto chosenFor = [&](bool nan) {
+      return *choice->choose([&](const Term&) { return nan == test->holdsForNan; });
+    };
+    const Term outer = chosenFor(false);
+    if (chosenFor(true) != test->x || !context_.target().supports(ir::gates::kMinMaxNaN)) return false;
+    const auto second = matchBound(outer, result, [](const Term& at) { return isMinOrMax(at) && at.hasOneUse(); });
+    const auto first =
+        second ? matchBound(second->source, result, [&](const Term& at) { return at == test->x; }) : second;
+    if (!first || !canRedefine(context_, result)) return false;
+    if (facts_.classes().mayBe(test->x, FloatClasses::OtherNan) && facts_.demands().needsNanBits(result.value())) {
+      return false;
+    }
+
+    Rewriter& rewriter = context_.rewriter;
+    const Position place = placeOf(result);
+    const auto formOf = [](const Term& term) { return term.is(Opcode::Min) ? "min.NaN.f32" : "max.NaN.f32"; };
+    const ir::Operand inner = rewriter.compute(place, formOf(second->source),
+                                               {rewriter.use(test->x, place), rewriter.use(first->limit, place)});
+    redefine(context_, result, formOf(outer), {inner, rewriter.use(second->limit, place)});
+    context_.count("float.min-max");
+    context_.remark(true, place, "test for NaN around a clamp made .NaN");
+    return true;
+  }
+
+  struct Bound {
+    Term source;
+    Term limit;
+  };
+
+  // A plain min or max of a source that passes the test, and a limit that is never NaN and at hand for the result.
+  std::optional<Bound> matchBound(const Term& term, const Term& result, const auto& test) {
+    if (!isMinOrMax(term) || term.mnemonic().modifiers != 0) return std::nullopt;
+    for (const auto& [source, limit] : term.eitherOrder()) {
+      if (test(source) && limit.dominates(result) && !facts_.classes().mayBe(limit, FloatClasses::Nans)) {
+        return Bound{.source = source, .limit = limit};
+      }
+    }
+    return std::nullopt;
+  }
+
+  void selectOrdering(const Term& result) {
+    const auto comparison = findComparison(result, 0);
+    if (!comparison) return;
+    const Network network{.a = (*comparison)[0], .b = (*comparison)[1]};
+    const auto below = network.run(result, {.a = kTwo, .b = kThree});
+    if (!below || isNan(*below) || below != network.run(result, {.a = kThree, .b = kTwo})) return;
+    if (!network.a.dominates(result) || !network.b.dominates(result)) return;
+
+    Rewriter& rewriter = context_.rewriter;
+    const Position place = placeOf(result);
+    const std::string opcode = below == kTwo ? "min" : "max";
+    std::string_view obstacle = kOtherResult;
+    for (const std::string& form : {opcode + ".f32", opcode + ".NaN.f32"}) {
+      const std::string_view found = findObstacle(result, network, context_.module.mnemonics[form]);
+      if (found.empty()) {
+        redefine(context_, result, form, {rewriter.use(network.a, place), rewriter.use(network.b, place)});
+        context_.count("float.min-max");
+        return context_.remark(true, place, "compare and select made " + form);
+      }
+      if (obstacle == kOtherResult) obstacle = found;
+    }
+    context_.remark(false, place, "compare and select not made " + opcode + ": " + std::string(obstacle));
+  }
+
+  // Empty if the form can take the result's place.
+  std::string_view findObstacle(const Term& result, const Network& network, const ir::Mnemonic& form) {
+    if (const std::string_view difference = findDifference(result, network, form); !difference.empty()) {
+      return difference;
+    }
+    if (form.has(ir::Modifier::NaN) && !context_.target().supports(ir::gates::kMinMaxNaN)) {
+      return ".NaN needs .version 7.0 and .target sm_80";
+    }
+    if (!form.has(ir::Modifier::NaN) && mayBecomeSaturation(network, form)) return "ptxas would take it for .sat";
+    return canRedefine(context_, result) ? "" : "ptxas might then fuse another multiply and add";
+  }
+
+  // Empty if no sample shows one that matters.
+  std::string_view findDifference(const Term& result, const Network& network, const ir::Mnemonic& form) {
+    bool changesNan = false;
+    bool changesZero = false;
+    for (const uint64_t a : samplesOf(network.a, 0x7fc00001)) {
+      for (const uint64_t b : samplesOf(network.b, 0xffc00002)) {
+        const auto wanted = network.run(result, {.a = a, .b = b});
+        const uint64_t given = ir::evaluate(form, std::array{a, b}).value_or(ir::Evaluation{}).value;
+        if (wanted == given) continue;
+        const bool areNans = wanted && isNan(*wanted) && isNan(given);
+        const bool areZeros = wanted && ((*wanted | given) & kMagnitudeBits) == 0;
+        if (!areNans && !areZeros) return kOtherResult;
+        (areNans ? changesNan : changesZero) = true;
+      }
+    }
+    if (changesZero && facts_.demands().needsZeroSign(result.value())) return "the sign of a zero would change";
+    return changesNan && facts_.demands().needsNanBits(result.value())
+               ? "the bits of a NaN would change; see --relaxed-nans"
+               : "";
+  }
+
+  std::vector<uint64_t> samplesOf(const Term& term, uint64_t otherNan) {
     using enum FloatClasses::Class;
-    if (!classes_) classes_.emplace(context_);
     std::vector<uint64_t> samples{kTwo, kThree};
     for (const auto& [kind, bits] : std::initializer_list<std::pair<unsigned, uint64_t>>{
              {PositiveZero, 0}, {NegativeZero, kSignBit}, {Canonical, kCanonicalNan}, {OtherNan, otherNan}}) {
-      if (classes_->mayBe(term, kind)) samples.push_back(bits);
+      if (facts_.classes().mayBe(term, kind)) samples.push_back(bits);
     }
     return samples;
   }
 
-  // Empty if the form can take the root's place.
-  std::string_view findObstacle(const Term& root, const Term& a, const Term& b, const ir::Mnemonic& form) {
-    const Network network(a, b);
-    const auto demands = [&]() -> const FloatDemands& { return demands_ ? *demands_ : demands_.emplace(context_); };
-    std::string_view obstacle;
-    for (const uint64_t first : specialValuesOf(a, 0x7fc00001)) {
-      for (const uint64_t second : specialValuesOf(b, 0xffc00002)) {
-        const auto wanted = network.run(root, {first, second});
-        const uint64_t given = ir::evaluate(form, std::array{first, second}).value_or(ir::Evaluation{}).value;
-        if (wanted == given) continue;
-        if (wanted && isNan(*wanted) && isNan(given)) {
-          if (obstacle.empty() && demands().needsNanBits(root.value()))
-            obstacle = "the bits of a NaN would change; see --relaxed-nans";
-        } else if (wanted && ((*wanted | given) & kMagnitudeBits) == 0) {
-          if (demands().needsZeroSign(root.value())) obstacle = "the sign of a zero would change";
-        } else {
-          return kOtherResult;
-        }
-      }
-    }
-    if (!obstacle.empty()) return obstacle;
-    if (form.has(ir::Modifier::NaN) && !context_.target().supports(ir::gates::kMinMaxNaN))
-      return ".NaN needs .version 7.0 and .target sm_80";
-    if (!form.has(ir::Modifier::NaN) && mayBecomeSaturation(a, b, form)) return "ptxas would take it for .sat";
-    return context_.canRewrite(root.position()) ? "" : "ptxas might then fuse another multiply and add";
-  }
-
   // ptxas turns max(min(x, 1), 0) into .sat, which gives 0 for a NaN and not 1.
-  [[nodiscard]] bool mayBecomeSaturation(const Term& a, const Term& b, const ir::Mnemonic& form) const {
-    const Term& other = a.constant() ? b : a;
-    const auto bound = a.constant() ? a.constant() : b.constant();
+  bool mayBecomeSaturation(const Network& network, const ir::Mnemonic& form) {
+    const Term& other = network.a.constant() ? network.b : network.a;
+    const auto bound = network.a.constant() ? network.a.constant() : network.b.constant();
     if (form.opcode == Opcode::Max) return bound == 0 && other.is(Opcode::Min);
-    return bound == kOne && classes_ && classes_->mayBe(other, FloatClasses::Nans);
+    return bound == kOne && facts_.classes().mayBe(other, FloatClasses::Nans);
   }
 
   PassContext& context_;
-  std::optional<FloatClasses> classes_;
-  std::optional<FloatDemands> demands_;
+  FloatFacts facts_;
 };
 
 }  // namespace
 
 void selectMinMax(PassContext& context) {
-  const std::vector<ir::Statement>& body = context.function.body;
   const auto comparesFloats = [](const ir::Statement& at) {
-    return (at.is(Opcode::Setp) || at.is(Opcode::Testp)) && at.type() == Type::F32;
+    return ((at.is(Opcode::Setp) || at.is(Opcode::Testp)) && at.type() == Type::F32) || isMinOrMax(at);
   };
-  if (std::ranges::none_of(body, comparesFloats)) return;
+  if (!context.target().supports(ir::gates::kSubnormals)) return;
+  if (std::ranges::none_of(context.function.body, comparesFloats)) return;
   MinMaxSelection selection(context);
-  for (Position position = 0; position < body.size(); ++position) {
-    if (body[position].is(Opcode::Selp) && ir::bitWidth(body[position].type()) == 32 && context.isReachable(position))
-      selection.visit(position);
-  }
+  for (const Term& choice : findChoices(context)) selection.visit(choice);
 }
 
 }  // namespace ptxopt::passes

@@ -1,5 +1,6 @@
 // copysign(a ^ b, min(|a|, |b|))   =>   min.xorsign.abs a, b
-// The two differ only in a result that is NaN, to which the instruction gives no sign.
+// The sign may be put on in any way: the code is run on each kind of a, b and minimum. The instruction differs only
+// in a result that is NaN, to which it gives no sign.
 #include <algorithm>
 
 #include "passes/float/float.h"
@@ -9,83 +10,104 @@
 namespace ptxopt::passes {
 namespace {
 
-using ir::Modifier;
 using ir::Opcode;
 using ir::Position;
-using ir::Type;
+using ir::Range;
+namespace floats = ir::floats;
 
-// The term whose sign bit this one has, with any others cleared.
-std::optional<Term> matchSign(const Term& term) {
-  return term.is(Opcode::And) ? term.sourceBeside(kSignBit) : std::nullopt;
-}
+constexpr unsigned kFarthestSigning = 3;
+constexpr size_t kMostReaders = 4;
 
-bool hasXorOfSigns(const Term& term, const Term& a, const Term& b) {
-  const Term both = matchSign(term).value_or(term);
-  if (!both.is(Opcode::Xor)) return false;
-  return std::ranges::any_of(both.eitherOrder(), [&](const auto& pair) {
-    return (pair.first == a || matchSign(pair.first) == a) && (pair.second == b || matchSign(pair.second) == b);
-  });
-}
+// min(|a|, |b|) or max(|a|, |b|)
+struct Extreme {
+  Term term;
+  Term a;
+  Term b;
+};
 
-bool isOnlySign(const Term& term) {
-  return matchSign(term) || (term.is(Opcode::Xor) && matchSign(term[0]) && matchSign(term[1]));
-}
+class XorsignSelection {
+ public:
+  explicit XorsignSelection(PassContext& context) : context_(context), facts_(context) {}
 
-bool isOrdering(const Term& term) {
-  return (term.is(Opcode::Min, Type::F32) || term.is(Opcode::Max, Type::F32)) &&
-         term.definition()->operands.size() == 3 && !term.mnemonic().has(Modifier::Abs);
-}
-
-// The min or max that is given a sign, and the term that has that sign.
-std::optional<std::pair<Term, Term>> matchSigning(const Term& root) {
-  if (root.is(Opcode::Copysign, Type::F32)) return std::pair(root[1], root[0]);
-  if (!root.is(Opcode::Or) && !root.is(Opcode::Xor)) return std::nullopt;
-  for (const auto& [magnitude, sign] : root.eitherOrder()) {
-    if (isOnlySign(sign) && isOrdering(matchMagnitude(magnitude).value_or(magnitude)))
-      return std::pair(magnitude, sign);
+  void visit(Position position) {
+    const Term term = context_.term(position, 0);
+    const auto a = isMinOrMax(term) ? matchMagnitude(term[0]) : std::nullopt;
+    const auto b = a ? matchMagnitude(term[1]) : std::nullopt;
+    if (a && b) visitReaders({.term = term, .a = *a, .b = *b}, term.value(), 1);
   }
-  return std::nullopt;
-}
 
-bool ordersFloats(const ir::Statement& statement) {
-  return (statement.is(Opcode::Min) || statement.is(Opcode::Max)) && statement.type() == Type::F32;
-}
+ private:
+  void visitReaders(const Extreme& extreme, ir::ValueId id, unsigned distance) {
+    const ir::Values& values = context_.analyses.values();
+    if (distance > kFarthestSigning || values.users(id).size() > kMostReaders) return;
+    for (const Position user : values.users(id)) {
+      using enum Opcode;
+      const Opcode opcode = context_.function.body[user].opcode();
+      if (std::ranges::count(std::array{Copysign, And, Or, Xor, Neg, Abs, Mul, Selp}, opcode) == 0) continue;
+      const Term result = context_.term(user, 0);
+      if (result.definition() == nullptr) continue;
+      hasXorOfSigns(result, extreme) ? rewrite(result, extreme) : visitReaders(extreme, result.value(), distance + 1);
+    }
+  }
+
+  // Whether the result is the extreme with the sign of a ^ b, or NaN if that is.
+  bool hasXorOfSigns(const Term& result, const Extreme& extreme) {
+    const auto holdsFor = [&](const Range& a, const Range& b, const Range& magnitude) {
+      const Range range =
+          ir::rangeOf(result, {{extreme.a, a}, {extreme.b, b}, {.term = extreme.term, .range = magnitude.traced()}});
+      if (floats::kNan.contains(magnitude)) return floats::isWithin(floats::kNan, range);
+      const bool hasSign = floats::withSign(magnitude, (a.least ^ b.least) & kSignBit).contains(range);
+      return range.copies(magnitude, kMagnitudeBits) &&
+             (hasSign || (magnitude.most == 0 && !facts_.demands().needsZeroSign(result.value())));
+    };
+    // Most code fails this, before any analysis is needed.
+    if (!holdsFor(floats::kNormal, floats::withSign(floats::kNormal, kSignBit), floats::kNormal)) return false;
+    for (const Range& a : facts_.classes().kindsOf(extreme.a)) {
+      for (const Range& b : facts_.classes().kindsOf(extreme.b)) {
+        if (!holdsFor(a, b, kindOf(extreme, floats::withSign(a, 0), floats::withSign(b, 0)))) return false;
+      }
+    }
+    return true;
+  }
+
+  // The kind of the extreme, from those of the two magnitudes.
+  static Range kindOf(const Extreme& extreme, const Range& a, const Range& b) {
+    const auto [smaller, larger] = std::ranges::minmax({a, b}, {}, &Range::least);
+    const ir::Mnemonic& mnemonic = extreme.term.mnemonic();
+    const bool takesLarger =
+        floats::kNan.contains(larger) ? mnemonic.has(ir::Modifier::NaN) : mnemonic.opcode == Opcode::Max;
+    const Range kind = takesLarger ? larger : smaller;
+    return mnemonic.has(ir::Modifier::Ftz) && floats::kSubnormal.contains(kind) ? floats::kZero : kind;
+  }
+
+  void rewrite(const Term& result, const Extreme& extreme) {
+    const Position position = result.position();
+    if (!context_.canRewrite(position)) return;
+    if (!context_.target().supports(ir::gates::kMinMaxXorsign)) {
+      return context_.remark(false, position, ".xorsign.abs needs .version 7.2 and .target sm_86");
+    }
+    if (facts_.classes().mayBe(extreme.term, FloatClasses::Nans) && facts_.demands().needsNanBits(result.value())) {
+      return context_.remark(false, position,
+                             "not made .xorsign.abs: the sign of a NaN would change; see --relaxed-nans");
+    }
+    std::string form = extreme.term.mnemonic().text;
+    form.insert(form.find(".f32"), ".xorsign.abs");
+    Rewriter& rewriter = context_.rewriter;
+    rewriter.recompute(position, form, {rewriter.use(extreme.a, position), rewriter.use(extreme.b, position)});
+    context_.count("float.xorsign");
+    context_.remark(true, position, "magnitudes and signs made " + form);
+  }
+
+  PassContext& context_;
+  FloatFacts facts_;
+};
 
 }  // namespace
 
 void selectXorsign(PassContext& context) {
-  const std::vector<ir::Statement>& body = context.function.body;
-  if (std::ranges::none_of(body, ordersFloats) ||
-      std::ranges::none_of(body, [](const auto& at) { return at.is(Opcode::Xor); }))
-    return;
-  std::optional<FloatClasses> classes;
-  std::optional<FloatDemands> demands;
-  for (Position position = 0; position < body.size(); ++position) {
-    const bool maySign =
-        body[position].is(Opcode::Copysign) || body[position].is(Opcode::Or) || body[position].is(Opcode::Xor);
-    if (!maySign || ir::bitWidth(body[position].type()) != 32 || !context.isReachable(position)) continue;
-    const Term root = context.term(position, 0);
-    const auto signing = matchSigning(root);
-    if (!signing) continue;
-    const Term ordering = matchMagnitude(signing->first).value_or(signing->first);
-    const auto a = isOrdering(ordering) ? matchMagnitude(ordering[0]) : std::nullopt;
-    const auto b = a ? matchMagnitude(ordering[1]) : std::nullopt;
-    if (!a || !b || !hasXorOfSigns(signing->second, *a, *b) || !context.canRewrite(position)) continue;
-
-    if (!classes) classes.emplace(context);
-    if (!context.target().supports(ir::gates::kMinMaxXorsign)) {
-      context.remark(false, position, ".xorsign.abs needs .version 7.2 and .target sm_86");
-    } else if (classes->mayBe(ordering, FloatClasses::Nans) &&
-               (demands ? *demands : demands.emplace(context)).needsNanBits(root.value())) {
-      context.remark(false, position, "not made .xorsign.abs: the sign of a NaN would change; see --relaxed-nans");
-    } else {
-      std::string form = ordering.mnemonic().text;
-      form.insert(form.find(".f32"), ".xorsign.abs");
-      context.rewriter.recompute(position, form,
-                                 {context.rewriter.use(*a, position), context.rewriter.use(*b, position)});
-      context.count("float.xorsign");
-      context.remark(true, position, "magnitudes and signs made " + form);
-    }
+  XorsignSelection selection(context);
+  for (Position position = 0; position < context.function.body.size(); ++position) {
+    if (isMinOrMax(context.function.body[position]) && context.isReachable(position)) selection.visit(position);
   }
 }
 
