@@ -175,7 +175,7 @@ class Interpreter::Thread {
     const MarkedBits carry = mnemonic.readsCarry ? frame_->registers[kCarryFlag] : MarkedBits();
     const auto exact = evaluate(mnemonic, {values.data(), values.size()}, carry.value != 0);
     // An approximate instruction is some function of its operands.
-    const Evaluation result = exact ? *exact : Evaluation{.value = mixAll(mixAll(0, mnemonic.text), values)};
+    const Evaluation result = exact ? *exact : Evaluation{.value = mixAll(approximationOf(mnemonic), values)};
     const uint64_t undefined =
         carry.undefined != 0 ? ~uint64_t{0} : undefinedResult(mnemonic, {sources.data(), sources.size()});
     assign(statement.operands[0], {result.value, undefined}, mnemonic.slotType(0));
@@ -359,6 +359,10 @@ class Interpreter::Thread {
   uint64_t inventions_ = 0;
   uint64_t counterReads_ = 0;
 };
+
+uint64_t approximationOf(const Mnemonic& mnemonic) {
+  return mix(mix(static_cast<uint64_t>(mnemonic.opcode), static_cast<uint64_t>(mnemonic.type)), mnemonic.modifiers);
+}
 
 Interpreter::Interpreter(const Module& module, const Layout& layout)
     : module_(module), layout_(layout), labels_(module.functions.size()) {

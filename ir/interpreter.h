@@ -15,8 +15,8 @@ namespace ptxopt::ir {
 
 using Bytes = std::vector<uint8_t>;
 
-// Fills a page of memory when it is first touched. `epoch` counts the barriers, atomics and unknown calls so far,
-// after each of which global and shared memory hold whatever other threads left there.
+// Fills a page of memory when it is first touched. `epoch` changes whenever other threads may have written global and
+// shared memory: at barriers, atomics and unknown calls, and for each strong load.
 using MemorySource = std::function<void(uint64_t address, uint64_t epoch, std::span<uint8_t, kPageBytes> page)>;
 
 struct Launch {
@@ -55,6 +55,9 @@ struct Trace {
   std::optional<size_t> definedEvents;
   uint64_t footprint = 0;  // A hash of the branches taken and the addresses accessed.
 };
+
+// Names the unknown function that an approximate instruction computes, whatever the order of its modifiers.
+uint64_t approximationOf(const Mnemonic& mnemonic);
 
 class Interpreter {
  public:

@@ -56,7 +56,15 @@ std::span<MarkedByte> Memory::access(const Mnemonic& mnemonic, uint64_t address,
     (isStore ? page.stored : page.readOnly) |= touched;
     if ((page.stored & page.readOnly).any()) fault(mnemonic, address, "touches read-only data that the kernel writes");
   }
-  return std::span(page.bytes).subspan(offset, size);
+  if (isStore || mnemonic.effect != Effect::Ordered || page.isStable)
+    return std::span(page.bytes).subspan(offset, size);
+
+  // Each strong load may see a new store of another thread.
+  fill(latest_, address - offset, mix(epoch_, ++strongLoads_));
+  for (size_t index = offset; index < offset + size; ++index) {
+    if (page.stored[index]) latest_.bytes.at(index) = page.bytes.at(index);
+  }
+  return std::span(latest_.bytes).subspan(offset, size);
 }
 
 MarkedBytes Memory::read(uint64_t address, uint64_t size) {
@@ -78,11 +86,11 @@ void Memory::write(uint64_t address, std::span<const MarkedByte> bytes) {
 Memory::Page& Memory::pageAt(uint64_t address) {
   const uint64_t base = address - (address % kPageBytes);
   const auto [entry, isNew] = pages_.try_emplace(base);
-  if (isNew) fill(entry->second, base);
+  if (isNew) fill(entry->second, base, epoch_);
   return entry->second;
 }
 
-void Memory::fill(Page& page, uint64_t base) const {
+void Memory::fill(Page& page, uint64_t base, uint64_t epoch) const {
   const Layout::Placement* placement = layout_.near(base + kPageBytes - 1);
   const Variable* variable = declarationOf(placement);
   const Space space = variable != nullptr ? variable->space : Space::Global;
@@ -99,7 +107,7 @@ void Memory::fill(Page& page, uint64_t base) const {
     }
   } else {
     std::array<uint8_t, kPageBytes> values{};
-    launch_.memory(base, page.isStable ? 0 : epoch_, values);
+    launch_.memory(base, page.isStable ? 0 : epoch, values);
     std::ranges::transform(values, page.bytes.begin(), [](uint8_t value) { return MarkedByte{value}; });
   }
 }

@@ -48,14 +48,16 @@ class Memory {
   [[nodiscard]] const Variable* declarationOf(const Layout::Placement* placement) const;
   void checkVariable(const Mnemonic& mnemonic, uint64_t address, size_t size) const;
   Page& pageAt(uint64_t address);
-  void fill(Page& page, uint64_t base) const;
+  void fill(Page& page, uint64_t base, uint64_t epoch) const;
 
   const Module& module_;
   const Layout& layout_;
   const Launch& launch_;
   bool isKernel_;  // A device function may be handed the local memory of a caller.
   std::map<uint64_t, Page> pages_;
+  Page latest_;  // As the last strong load saw it.
   uint64_t epoch_ = 0;
+  uint64_t strongLoads_ = 0;
 };
 
 }  // namespace ptxopt::ir

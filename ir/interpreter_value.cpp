@@ -65,6 +65,8 @@ MarkedBits MarkedBits::plus(uint64_t offset) const {
 }
 
 uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const MarkedBits> sources) {
+  const bool divides = mnemonic.opcode == Opcode::Div || mnemonic.opcode == Opcode::Rem;
+  if (divides && isInteger(mnemonic.type) && sources[1].value == 0) return kAllBits;
   if (std::ranges::all_of(sources, [](const MarkedBits& source) { return source.undefined == 0; })) return 0;
   if (mnemonic.opcode == Opcode::Xor) return static_cast<uint64_t>(sources[0].undefined | sources[1].undefined);
   std::vector<uint64_t> least;

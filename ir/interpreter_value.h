@@ -36,7 +36,7 @@ struct MarkedBits {
 };
 
 // The undefined bits of a pure instruction's result. Logic, shifts and selections are followed bit by bit; all other
-// results are wholly undefined if any bit of a source is.
+// results are wholly undefined if any bit of a source is, and so is an integer divided by zero.
 uint64_t undefinedResult(const Mnemonic& mnemonic, std::span<const MarkedBits> sources);
 
 }  // namespace ptxopt::ir

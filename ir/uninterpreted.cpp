@@ -12,7 +12,8 @@ namespace {
 constexpr auto kWithoutResult = std::to_array<std::string_view>({"bar", "barrier", "nanosleep", "stackrestore"});
 constexpr auto kSynchronizing =
     std::to_array<std::string_view>({"bar", "barrier", "call", "cp", "fence", "griddepcontrol", "membar"});
-constexpr auto kComputing = std::to_array<std::string_view>({"bmsk", "fns", "isspacep", "szext"});
+constexpr auto kReplaceable =
+    std::to_array<std::string_view>({"bmsk", "fns", "isspacep", "prefetch", "prefetchu", "szext"});
 constexpr std::string_view kPlaceholder = " _";
 
 bool isNameCharacter(unsigned char character) {
@@ -109,7 +110,7 @@ Uninterpreted::Uninterpreted(const Module& module, const Function& function, con
   }
   touchesMemory = isAsync || isIn(kSynchronizing) || shape.find('[') != std::string::npos;
   const bool isVideo = mnemonic.opcode == Opcode::Other && name.starts_with('v') && name != "vote";
-  isReplaceable = !mnemonic.slots.empty() || isIn(kComputing) || isVideo;
+  isReplaceable = !mnemonic.slots.empty() || isIn(kReplaceable) || isVideo;
 }
 
 }  // namespace ptxopt::ir

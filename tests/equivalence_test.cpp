@@ -112,6 +112,12 @@ TEST_CASE("an undefined value is no difference, however rarely it shows") {
                       storing("shfl.sync.bfly.b32 %r0, %r1, 1, 31, -1;")) == "tested");
 }
 
+TEST_CASE("a quotient by zero is undefined") {
+  const std::string division = "div.u32 %r0, %r1, %r2;";
+  CHECK(compareBodies(storing(division), storing(division + "setp.eq.u32 %p1, %r2, 0; @%p1 mov.b32 %r0, 0;")) ==
+        "tested");
+}
+
 TEST_CASE("an undefined value hides no difference beside it") {
   const auto packing = [](const std::string& low) {
     return storing("mov.b32 {%h1, %h2}, %r1; mov.b32 %r0, {%h8, " + low + "};");
@@ -133,6 +139,18 @@ TEST_CASE("pointers may alias") {
   const std::string store = "st.global.u32 [%out+4], %r1;";
   const std::string use = "st.global.u32 [%out+8], %r5;";
   CHECK(compareBodies(load + store + use, store + load + use) == "differs");
+}
+
+TEST_CASE("two volatile loads may see different values") {
+  const std::string loads = "ld.volatile.global.u32 %r5, [%in]; ld.volatile.global.u32 %r6, [%in];";
+  CHECK(compareBodies(storing(loads + "mov.b32 %r0, %r5;"), storing(loads + "mov.b32 %r0, %r6;")) == "differs");
+}
+
+TEST_CASE("the thread may be anywhere in the largest grid") {
+  for (const auto& [index, mask] : {std::pair("%tid.x", 255), {"%tid.z", 0}, {"%ctaid.x", 0xffff}}) {
+    const std::string read = fmt::format("mov.u32 %r0, {};", index);
+    CHECK(compareBodies(storing(read), storing(read + fmt::format("and.b32 %r0, %r0, {};", mask))) == "differs");
+  }
 }
 
 TEST_CASE("unknown instructions are uninterpreted but ordered") {
@@ -178,6 +196,7 @@ TEST_CASE("calls are compared by what they pass and what they may change") {
 TEST_CASE("a difference in what is not understood is unknown") {
   CHECK(compareBodies(storing("szext.clamp.u32 %r0, %r1, 8;"), storing("and.b32 %r0, %r1, 255;")) == "unknown");
   CHECK(compareBodies(storing("mov.b32 %r0, ~0;"), storing("mov.b32 %r0, -1;")) == "unknown");
+  CHECK(compareBodies(storing("ex2.approx.f32 %r0, 0f00000000;"), storing("mov.b32 %r0, 0x3f800000;")) == "unknown");
   const auto reading = [](const std::string& name, const std::string& initializer) {
     return kernelWith(storing("ld.const.u32 %r0, [" + name + "];"), ".const .u32 " + name + initializer + ';');
   };
@@ -194,6 +213,7 @@ TEST_CASE("the same text is not proved if what it names differs") {
   const std::string lookUp = storing("ld.const.u32 %r0, [c];");
   CHECK(wordFor(kernelWith(lookUp, ".const .u32 c = 1;"), kernelWith(lookUp, ".const .u32 c = 1;")) == "proved");
   CHECK(wordFor(kernelWith(lookUp, ".const .u32 c = 1;"), kernelWith(lookUp, ".const .u32 c = 2;")) == "differs");
+  CHECK(wordFor(kernelWith(lookUp, ".const .u32 c;"), kernelWith(lookUp, ".extern .const .u32 c;")) == "tested");
   const auto calling = [](const std::string& opcode) {
     return kernelWith(storing("call (%r0), f, (%r1);"), ".func (.reg .b32 y) f(.reg .b32 x) {" + opcode + " y, x; }");
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "driver/equivalence/difference.h"
 #include "driver/equivalence/inputs.h"
@@ -42,6 +43,16 @@ std::string aliasesIn(const ir::Module& module) {
     aliases += source.substr(start, source.find(';', start) - start);
   }
   return aliases;
+}
+
+std::set<uint64_t> approximationsIn(const ir::Function& function) {
+  std::set<uint64_t> found;
+  for (const ir::Statement& statement : function.body) {
+    if (statement.isInstruction() && (statement.has(ir::Modifier::Approx) || statement.has(ir::Modifier::Full))) {
+      found.insert(ir::approximationOf(*statement.mnemonic));
+    }
+  }
+  return found;
 }
 
 ir::Trace replaceableEventsOf(const ir::Trace& trace) {
@@ -140,6 +151,7 @@ class Checker {
             firstDifference(replaceableEventsOf(expected), replaceableEventsOf(actual), layout_, false)) {
       return "they differ in an instruction that is not understood: " + *difference;
     }
+    if (approximationsIn(a) != approximationsIn(b)) return "they differ in which approximate instructions they use";
     if (unmatchedVariableOf(a).empty() || unmatchedVariableOf(b).empty()) return {};
     return fmt::format("they differ unless {} of A is {} of B", unmatchedVariableOf(a), unmatchedVariableOf(b));
   }

@@ -44,10 +44,15 @@ std::vector<bool> findBases(const ir::Function& function) {
   return isBase;
 }
 
-void placeInGrid(ir::Launch& launch, Random& random) {
+// In a large grid, most threads would find that they have no work.
+void placeInGrid(ir::Launch& launch, Random& random, bool mayBeLarge) {
+  using Size = std::array<uint32_t, 3>;
+  constexpr Size kLargestGrid{0x7fff'ffff, 0xffff, 0xffff};
+  const bool isLarge = mayBeLarge && random.oneIn(3);
   launch.blockSize = {random.pick({1U, 32U, 64U, 128U}), random.pick({1U, 1U, 2U}), 1};
+  if (isLarge) launch.blockSize = random.pick<Size>({{1024, 1, 1}, {1, 1024, 1}, {4, 4, 64}});
   for (size_t axis = 0; axis < 3; ++axis) {
-    launch.gridSize.at(axis) = static_cast<uint32_t>(random.between(1, 3));
+    launch.gridSize.at(axis) = static_cast<uint32_t>(random.between(1, isLarge ? kLargestGrid.at(axis) : 3));
     if (random.oneIn(2)) continue;
     launch.thread.at(axis) = static_cast<uint32_t>(random.below(launch.blockSize.at(axis)));
     if (random.oneIn(2)) launch.block.at(axis) = static_cast<uint32_t>(random.below(launch.gridSize.at(axis)));
@@ -151,7 +156,7 @@ ir::Bytes Inputs::argument(Choices& choices, size_t index, ir::Type type, uint64
 ir::Launch Inputs::make(uint64_t seed, bool largeIntegers) const {
   Choices choices{.random = Random(seed), .largeIntegers = largeIntegers};
   ir::Launch launch{.seed = seed};
-  placeInGrid(launch, choices.random);
+  placeInGrid(launch, choices.random, largeIntegers);
   for (const ir::Variable* parameter : function_.parameters) {
     launch.arguments.push_back(argument(choices, launch.arguments.size(), parameter->type, parameter->size));
   }

@@ -52,7 +52,8 @@ Content Terms::abstracted(Content content) {
 Key describe(const ir::Symbol& symbol, const ir::Module& module, const ir::Layout& layout) {
   const ir::Variable* variable = symbol.variable;
   if (variable == nullptr) return Key() + symbol.name;
-  Key key = Key() + layout.addressOf(*variable) + ir::nameOf(variable->space) + variable->size;
+  Key key = Key() + layout.addressOf(*variable) + ir::nameOf(variable->space) + variable->size +
+            (variable->linkage == ir::Linkage::External ? "extern" : "");
   if (!variable->initializerKnown) return key + variable->declaration.in(module.source);
   return key + std::string(variable->initializer.begin(), variable->initializer.end());
 }

@@ -36,8 +36,9 @@ Real::Real(const expr& isNan, const expr& isInfinite, const expr& isNegative, ex
     significand = z3::ite(isLow, z3::shl(significand, step), significand);
   }
   const expr flags = z3::concat(bitOf(isNan), z3::concat(bitOf(isInfinite && !isNan), bitOf(isNegative && !isNan)));
-  bits_ = z3::concat(flags, z3::ite(isOrdinary, z3::concat(exponent, significand),
-                                    z3::concat(context.bv_val(kZeroExponent, kExponentBits), context.bv_val(0, kSignificandBits))));
+  bits_ = z3::concat(
+      flags, z3::ite(isOrdinary, z3::concat(exponent, significand),
+                     z3::concat(context.bv_val(kZeroExponent, kExponentBits), context.bv_val(0, kSignificandBits))));
 }
 
 expr Real::flag(unsigned index) const {
@@ -62,7 +63,8 @@ Real Real::ofSigned(const expr& integer) {
   z3::context& context = integer.ctx();
   const expr isNegative = z3::slt(integer, 0);
   return {context.bool_val(false), context.bool_val(false), isNegative,
-          context.bv_val(integer.get_sort().bv_size() - 1, kExponentBits), atTop(z3::ite(isNegative, -integer, integer))};
+          context.bv_val(integer.get_sort().bv_size() - 1, kExponentBits),
+          atTop(z3::ite(isNegative, -integer, integer))};
 }
 
 Real Real::times(const Real& other) const {
@@ -86,7 +88,8 @@ Real Real::plus(const Real& other, Rounding rounding) const {
   const expr total = z3::ite(cancels, first - second, first + second);
   const expr vanishes = cancels && total == 0 && !large.isInfinite();
   return {isNan() || other.isNan() || (cancels && small.isInfinite()), large.isInfinite(),
-          z3::ite(vanishes, bits_.ctx().bool_val(rounding == Rounding::Rm), large.isNegative()), large.exponent() + 1, total};
+          z3::ite(vanishes, bits_.ctx().bool_val(rounding == Rounding::Rm), large.isNegative()), large.exponent() + 1,
+          total};
 }
 
 expr Real::rounded(ir::FloatFormat format, Rounding rounding) const {
@@ -99,7 +102,8 @@ expr Real::rounded(ir::FloatFormat format, Rounding rounding) const {
   const expr rest = aligned.extract(dropped - 1, 0);
 
   const bool isNearest = rounding == Rounding::None || rounding == Rounding::Rn;
-  const expr isOutward = z3::ite(isNegative(), context.bool_val(rounding == Rounding::Rm), context.bool_val(rounding == Rounding::Rp));
+  const expr isOutward =
+      z3::ite(isNegative(), context.bool_val(rounding == Rounding::Rm), context.bool_val(rounding == Rounding::Rp));
   const expr half = context.bv_val(uint64_t{1} << (dropped - 1), dropped);
   const expr goesUp = isNearest ? z3::ugt(rest, half) || (rest == half && aligned.extract(dropped, dropped) == 1)
                                 : isOutward && rest != 0;

@@ -14,7 +14,7 @@ class Real {
   static Real ofSigned(const z3::expr& integer);
 
   [[nodiscard]] Real sharedBy(Solver& solver) const { return Real(solver.shared(bits_)); }
-// Of two floats.
+  // Of two floats.
   [[nodiscard]] Real times(const Real& other) const;
   // Of floats or their products. The rounding mode decides only the sign of an exact zero.
   [[nodiscard]] Real plus(const Real& other, ir::Rounding rounding) const;
@@ -22,7 +22,7 @@ class Real {
   [[nodiscard]] z3::expr rounded(ir::FloatFormat format, ir::Rounding rounding) const;
 
  private:
- explicit Real(z3::expr bits) : bits_(std::move(bits)) {}
+  explicit Real(z3::expr bits) : bits_(std::move(bits)) {}
   // A finite one is significand * 2^exponent, where the significand's top bit is worth 1 and need not be set.
   Real(const z3::expr& isNan, const z3::expr& isInfinite, const z3::expr& isNegative, z3::expr exponent,
        z3::expr significand);

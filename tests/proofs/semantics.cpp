@@ -138,7 +138,8 @@ expr bitOf(const expr& condition) {
 
 expr formulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::vector<expr>& sources) {
   if (mnemonic.opcode == Opcode::Selp) return z3::ite(sources[2] == 1, sources[0], sources[1]);
-  expr result = ir::isFloat(mnemonic.type) ? floatFormulaOf(solver, mnemonic, sources) : integerFormulaOf(solver, mnemonic, sources);
+  expr result = ir::isFloat(mnemonic.type) ? floatFormulaOf(solver, mnemonic, sources)
+                                           : integerFormulaOf(solver, mnemonic, sources);
   if (mnemonic.opcode != Opcode::Setp || sources.size() == 2) return result;
   return mnemonic.has(Modifier::Or) ? result | sources[2] : result & sources[2];
 }
