@@ -69,6 +69,7 @@ Real exactResult(Solver& solver, const ir::Mnemonic& mnemonic, const Format& for
   const auto real = [&](const expr& bits) { return Real::ofFloat(bits, format).sharedBy(solver); };
   switch (mnemonic.opcode) {
     case Opcode::Abs: return real(format.magnitudeOf(in[0]));
+    case Opcode::Neg: return real(in[0] ^ ~format.nan());
     case Opcode::Add: return real(in[0]).plus(real(in[1]), mnemonic.rounding);
     case Opcode::Sub: return real(in[0]).plus(real(in[1] ^ ~format.nan()), mnemonic.rounding);
     case Opcode::Mul: return real(in[0]).times(real(in[1]));

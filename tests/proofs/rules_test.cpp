@@ -81,7 +81,7 @@ TEST_CASE("Z3 proves the bit and float rules") {
   MESSAGE("proved: ", proved, " cases; unknown:", unknown.empty() ? " none" : unknown);
   for (const std::string_view rule :
        {"bits.shuffles", "bits.dot-products", "bits.distance-sums", "bits.saturating-packs", "bits.rotates",
-        "float.flushes", "float.min-max", "float.xorsign", "float.narrowed", "float.pairs"}) {
+        "bits.word-logic", "float.flushes", "float.min-max", "float.xorsign", "float.narrowed", "float.pairs"}) {
     CHECK_MESSAGE(provedRules.contains(rule), rule, " has no proved case");
   }
   for (const auto& [mnemonic, sourceCount] : instructions) checkFormula(ir::Mnemonic(mnemonic), sourceCount);

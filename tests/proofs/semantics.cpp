@@ -88,6 +88,15 @@ expr sumOverBytes(Solver& solver, const ir::Mnemonic& mnemonic, const std::vecto
   return sum;
 }
 
+expr byteDistances(const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
+  const bool isSigned = ir::isSigned(mnemonic.sourceType);
+  z3::expr_vector bytes(in[0].ctx());
+  for (unsigned index = 4; index-- > 0;) {
+    bytes.push_back(resized(distance(byteOf(in[0], index, isSigned), byteOf(in[1], index, isSigned), true), 8));
+  }
+  return z3::concat(bytes);
+}
+
 expr integerFormulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::vector<expr>& in) {
   const bool isSigned = ir::isSigned(mnemonic.type);
   const unsigned width = ir::bitWidth(mnemonic.slotType(0));
@@ -102,6 +111,7 @@ expr integerFormulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::v
     case Opcode::Mad: return in[2] + product();
     case Opcode::Min: return z3::ite(less(in[0], in[1], isSigned), in[0], in[1]);
     case Opcode::Max: return z3::ite(less(in[0], in[1], isSigned), in[1], in[0]);
+    case Opcode::Not: return ~in[0];
     case Opcode::And: return in[0] & in[1];
     case Opcode::Or: return in[0] | in[1];
     case Opcode::Xor: return in[0] ^ in[1];
@@ -115,8 +125,9 @@ expr integerFormulaOf(Solver& solver, const ir::Mnemonic& mnemonic, const std::v
     case Opcode::Bfe:
     case Opcode::Bfi: return field(mnemonic, in);
     case Opcode::Prmt: return permuted(in);
-    case Opcode::Dp4a:
-    case Opcode::Vabsdiff4: return sumOverBytes(solver, mnemonic, in);
+    case Opcode::Dp4a: return sumOverBytes(solver, mnemonic, in);
+    case Opcode::Vabsdiff4:
+      return mnemonic.has(Modifier::Add) ? sumOverBytes(solver, mnemonic, in) : byteDistances(mnemonic, in);
     case Opcode::Setp: return bitOf(compared(mnemonic, in[0], in[1]));
     case Opcode::Cvt:
       return mnemonic.has(Modifier::Pack) ? packed(mnemonic, in)
