@@ -25,6 +25,8 @@ enum class Primitive : uint8_t {
   MulLo64,
   MulLo64OfWords,  // Both factors were masked or shifted to 32 bits.
   MulHi64,
+  SignedMulHi64,
+  Min64,
   Count,
 };
 

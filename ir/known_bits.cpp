@@ -67,6 +67,12 @@ Known product(const Known& a, const Known& b) {
   return bounded(Wide{a.max} * b.max, std::min(64U, a.trailingZeros() + b.trailingZeros()));
 }
 
+bool isFollowed(const Mnemonic& mnemonic) {
+  if (mnemonic.type == Type::Pred) return mnemonic.opcode == Opcode::Mov;
+  return isInteger(mnemonic.type) && bitWidth(mnemonic.type) <= 64 && !mnemonic.has(Modifier::Sat) &&
+         mnemonic.opcode != Opcode::Setp && mnemonic.opcode != Opcode::Set;
+}
+
 }  // namespace
 
 // A block has at most 1024 threads.
@@ -85,12 +91,10 @@ void KnownBits::forEachDependency(ValueId id, const auto& visit) const {
   if (value.kind != Value::Kind::Definition) return;
   if (value.previous != kNone) visit(value.previous);
   const Statement& statement = function_.body[value.position];
-  if (value.reg == kCarryFlag || statement.effect() != Effect::Pure || !isInteger(statement.type())) return;
+  if (value.reg == kCarryFlag || statement.effect() != Effect::Pure || !isFollowed(*statement.mnemonic)) return;
   for (size_t index = 0; index < statement.operands.size(); ++index) {
     const Operand& operand = statement.operands[index];
-    if (operand.isRegister() && !operand.written && statement.typeOf(operand) != Type::Pred) {
-      visit(values_.operand(value.position, index));
-    }
+    if (operand.isRegister() && !operand.written) visit(values_.operand(value.position, index));
   }
 }
 
@@ -179,7 +183,7 @@ Known KnownBits::result(const Value& value) const {
   const Statement& statement = function_.body[value.position];
   const Mnemonic& mnemonic = *statement.mnemonic;
   const unsigned width = bitWidth(mnemonic.type);
-  if (!isInteger(mnemonic.type) || width > 64 || mnemonic.has(Modifier::Sat)) return {};
+  if (!isFollowed(mnemonic)) return {};
   const auto in = [&](size_t index) { return operand(value.position, index); };
   // ld and cvt fill a wider register by the type's sign.
   const auto extended = [&](const Known& known) {

@@ -86,8 +86,9 @@ bool proveBodies(Subject& a, Subject& b) {
     return false;
   }
   for (const bool forgets : {true, false}) {
-    for (const auto& [first, second] :
-         {std::pair(Reading::Loose, Reading::Literal), {Reading::Loose, Reading::Loose}}) {
+    for (const auto& [first, second] : {std::pair(Reading::Loose, Reading::Literal),
+                                        {Reading::Scaled, Reading::Literal},
+                                        {Reading::Loose, Reading::Loose}}) {
       for (const bool expandsOnes : {false, true}) {
         try {
           if (proveWith(a, b, {first, forgets}, {second, forgets}, expandsOnes)) return true;

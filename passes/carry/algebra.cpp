@@ -74,7 +74,29 @@ Sum Algebra::product(Word a, Word b) {
   const Application application{.operation = Operation::Product, .a = a.id, .b = b.id};
   const auto [entry, isNew] = atomIds_.try_emplace(application, static_cast<AtomId>(atoms_.size()));
   if (isNew) atoms_.push_back({.application = application, .range = range});
-  return {.low = Form::of(entry->second), .range = range};
+  Sum product{.low = Form::of(entry->second), .range = range};
+  // Montgomery's (x * K) * P, where K * P is 1 modulo B, has x for its low word.
+  const auto low = constantOf(a) ? undoneBy(b, a) : undoneBy(a, b);
+  if (!low) return product;
+  Sum known = valueOf(*low);
+  known.high.add(split(std::move(product)).second.low);
+  known.range = range;
+  return known;
+}
+
+// The x for which `multiple` is the low word of x * K, if K is the inverse of the constant `factor`.
+std::optional<Word> Algebra::undoneBy(Word multiple, Word factor) const {
+  const Form& sum = *columns_[multiple.column()].sum;
+  const auto constant = constantOf(factor);
+  // All ones is its own inverse, and is then rather a higher word of a modulus.
+  if (!constant || constant == allOnes() || multiple.isComplement() || sum.isConstant() || isCarry(sum.lead().atom))
+    return std::nullopt;
+  const Application& inner = application(sum.lead().atom);
+  if (inner.operation != Operation::Product || sum != Form::of(sum.lead().atom)) return std::nullopt;
+  for (const auto& [word, other] : {std::pair(inner.a, inner.b), {inner.b, inner.a}}) {
+    if (((constantOf({other}).value_or(0) * *constant) & allOnes()) == 1) return Word{word};
+  }
+  return std::nullopt;
 }
 
 Sum Algebra::valueOf(Word word) const {
@@ -281,6 +303,11 @@ const Application* Algebra::applicationOf(ColumnId column) const {
   if (sum.terms.size() != 1 || isCarry(sum.lead().atom)) return nullptr;
   const Atom& atom = atoms_[sum.lead().atom];
   return atom.column == column && atom.application.operation != Operation::Product ? &atom.application : nullptr;
+}
+
+const Application* Algebra::applicationOf(Word word, Operation operation) const {
+  const Application* application = word.isComplement() ? nullptr : applicationOf(word.column());
+  return application != nullptr && application->operation == operation ? application : nullptr;
 }
 
 }  // namespace ptxopt::passes::carry

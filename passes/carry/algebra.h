@@ -108,6 +108,8 @@ class Algebra {
   [[nodiscard]] std::optional<uint64_t> constantOf(Word word) const;
   // What the column is the plain result of, or null if it is a sum.
   [[nodiscard]] const Application* applicationOf(ColumnId column) const;
+  // Null unless the word is the result of that operation, and not its complement.
+  [[nodiscard]] const Application* applicationOf(Word word, Operation operation) const;
 
   [[nodiscard]] size_t columnCount() const { return columns_.size(); }
   [[nodiscard]] const Column& column(ColumnId id) const { return columns_[id]; }
@@ -132,6 +134,7 @@ class Algebra {
 
   [[nodiscard]] int64_t base() const { return int64_t{1} << wordBits_; }
   void addColumn(const Form& sum, const Form& high, Range wholeRange);
+  [[nodiscard]] std::optional<Word> undoneBy(Word multiple, Word factor) const;
   [[nodiscard]] Range plainRange(const Term& term) const;
   void learn(const Form& form, const Range& range);
   Range rangeOfCarries(Form carries, unsigned depth);

@@ -27,13 +27,13 @@ std::optional<Choice> asLinearChoice(Algebra& algebra, Word word) {
                 .ifFalse = algebra.constant(static_cast<uint64_t>(column.sumRange.min) ^ flip)};
 }
 
-const Application* Bitwise::applicationOf(Word word, Operation operation) const {
-  const Application* application = word.isComplement() ? nullptr : algebra_.applicationOf(word.column());
-  return application != nullptr && application->operation == operation ? application : nullptr;
+unsigned Bitwise::emptyLowBits(Word word) const {
+  const Application* funnel = algebra_.applicationOf(word, Operation::Funnel);
+  return funnel != nullptr && Word{funnel->a} == Word{} ? algebra_.wordBits() - funnel->c : 0;
 }
 
 std::optional<Choice> Bitwise::asChoice(Word word) {
-  const Application* select = applicationOf({2 * word.column()}, Operation::Select);
+  const Application* select = algebra_.applicationOf({2 * word.column()}, Operation::Select);
   if (select == nullptr) return asLinearChoice(algebra_, word);
   const auto arm = [&](uint32_t id) { return word.isComplement() ? algebra_.complement({id}) : Word{id}; };
   return Choice{.condition = {select->c}, .ifTrue = arm(select->a), .ifFalse = arm(select->b)};
@@ -99,14 +99,15 @@ Word Bitwise::select(Bit condition, Word ifTrue, Word ifFalse) {
 // The result, if b makes it one that needs no new operation.
 std::optional<Word> Bitwise::simplified(Operation operation, Word a, Word b) {
   if (a == b) return operation == Operation::Xor ? Word{} : a;
-  if (const Application* inner = applicationOf(b, Operation::Xor); inner != nullptr && operation == Operation::Xor) {
+  if (const Application* inner = algebra_.applicationOf(b, Operation::Xor);
+      inner != nullptr && operation == Operation::Xor) {
     if (inner->a == a.id || inner->b == a.id) return Word{inner->a ^ inner->b ^ a.id};
   }
   if (!algebra_.constantOf(b)) return std::nullopt;
   const uint64_t mask = valueOf(b);
   if (algebra_.constantOf(a)) return algebra_.constant(fold(operation, valueOf(a), mask));
   if (operation == Operation::And) {
-    const uint64_t possible = smear(algebra_.rangeOf(a).max);
+    const uint64_t possible = smear(algebra_.rangeOf(a).max) & (~uint64_t{0} << emptyLowBits(a));
     if ((possible & mask) == 0) return Word{};
     return (possible & mask) == possible ? std::optional(a) : std::nullopt;
   }
@@ -149,8 +150,8 @@ Word Bitwise::combine(Operation operation, Word a, Word b) {
   for (const auto& [first, second] : {std::pair(a, b), std::pair(b, a)}) {
     if (const auto result = combinedChoice(operation, first, second)) return *result;
     // (x >> k) | (y << (32 - k)) is one funnel shift.
-    const Application* low = applicationOf(first, Operation::Funnel);
-    const Application* high = applicationOf(second, Operation::Funnel);
+    const Application* low = algebra_.applicationOf(first, Operation::Funnel);
+    const Application* high = algebra_.applicationOf(second, Operation::Funnel);
     if (operation != Operation::And && low != nullptr && high != nullptr && low->c == high->c && low->b == 0 &&
         high->a == 0) {
       return funnel({low->a}, {high->b}, low->c);

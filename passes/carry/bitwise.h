@@ -31,9 +31,10 @@ class Bitwise {
   std::optional<Bit> areEqual(Word a, Word b);
   // The word as a choice between two constants.
   std::optional<Choice> asTwoValued(Word word);
+  // How many places a left shift has left empty in the word.
+  [[nodiscard]] unsigned emptyLowBits(Word word) const;
 
  private:
-  [[nodiscard]] const Application* applicationOf(Word word, Operation operation) const;
   [[nodiscard]] uint64_t valueOf(Word constant) const { return static_cast<uint64_t>(algebra_.rangeOf(constant).min); }
   std::optional<Choice> asChoice(Word word);
   Word assuming(Bit condition, Word word);

@@ -120,6 +120,13 @@ class CarryPass {
       context_.count("carry.unproved");
       context_.remark(false, region.front(), "sum left alone: the new code could not be proved equal to it");
     }
+    if (solution.status == Status::NoGain && solution.after.instructions > 0 &&
+        solution.after.instructions < solution.before.instructions) {
+      context_.remark(
+          false, region.front(),
+          fmt::format("sum left alone: carry chains would save too little, about {:.0f} of {:.0f} SASS instructions",
+                      solution.before.instructions - solution.after.instructions, solution.before.instructions));
+    }
     if (solution.status != Status::Proved) return region.size();
     context_.count("carry.sums");
     context_.remark(true, region.front(),

@@ -7,6 +7,7 @@ namespace ptxopt::passes {
 
 void flattenCarryBranches(PassContext& context);
 void rebuildCarries(PassContext& context);
+void selectWideProducts(PassContext& context);
 void carryWordsRoundLoops(PassContext& context);
 
 }  // namespace ptxopt::passes

@@ -7,6 +7,9 @@
 
 namespace ptxopt::passes::carry {
 
+constexpr unsigned kWordBits = 32;
+constexpr uint64_t kWordMax = ir::lowMask(kWordBits);
+
 // No statement is guarded, and each register is written once or is an input. Register ids index `widths`.
 struct Code {
   ir::Operand addRegister(unsigned width) {

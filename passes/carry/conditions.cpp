@@ -3,22 +3,8 @@
 namespace ptxopt::passes::carry {
 namespace {
 
-constexpr size_t kMaxComparedWords = 64;
 constexpr unsigned kMaxDifferenceDepth = 8;
-
-std::vector<std::pair<Word, Word>> unorderedPairs(const Number& left, const Number& right) {
-  std::vector<std::pair<Word, Word>> pairs;
-  for (size_t index = 0; index < left.size(); ++index) {
-    if (left[index] != right[index]) pairs.emplace_back(std::minmax(left[index], right[index]));
-  }
-  std::ranges::sort(pairs);
-  return pairs;
-}
-
-Number joined(Number low, const Number& high) {
-  low.insert(low.end(), high.begin(), high.end());
-  return low;
-}
+constexpr size_t kMaxDifferences = 64;
 
 }  // namespace
 
@@ -26,12 +12,6 @@ Range Conditions::rangeOf(const Sum& sum) {
   const Range high = algebra_.rangeOf(sum.high).times(Integer{algebra_.allOnes()} + 1);
   const Range range = sum.range & (algebra_.rangeOf(sum.low) + high);
   return range.max - range.min <= 1 ? range : range & (algebra_.rangeByCases(sum.low) + high);
-}
-
-Bit Conditions::less(const Number& a, const Number& b) {
-  const Bit bit = arithmetic_.isLess(a, b);
-  if (bit.column() != 0) orders_[bit] = {a, b};
-  return bit;
 }
 
 bool Conditions::isBitwise(Word word) const {
@@ -42,15 +22,14 @@ bool Conditions::isBitwise(Word word) const {
 
 // (a ^ b) | (c ^ d) is 0 just when a == b and c == d.
 bool Conditions::collectDifferences(Word word, Sides& sides, unsigned depth) const {
-  const Application* application = word.isComplement() ? nullptr : algebra_.applicationOf(word.column());
-  if (application != nullptr && application->operation == Operation::Or && depth < kMaxDifferenceDepth) {
-    return collectDifferences({application->a}, sides, depth + 1) &&
-           collectDifferences({application->b}, sides, depth + 1);
+  const Application* any = algebra_.applicationOf(word, Operation::Or);
+  if (any != nullptr && depth < kMaxDifferenceDepth) {
+    return collectDifferences({any->a}, sides, depth + 1) && collectDifferences({any->b}, sides, depth + 1);
   }
-  const bool isXor = application != nullptr && application->operation == Operation::Xor;
-  sides.left.push_back(isXor ? Word{application->a} : word);
-  sides.right.push_back(isXor ? Word{application->b} : Word{});
-  return sides.left.size() <= kMaxComparedWords;
+  const Application* difference = algebra_.applicationOf(word, Operation::Xor);
+  sides.left.push_back(difference != nullptr ? Word{difference->a} : word);
+  sides.right.push_back(difference != nullptr ? Word{difference->b} : Word{});
+  return sides.left.size() <= kMaxDifferences;
 }
 
 Bit Conditions::equalWords(Word a, Word b) {
@@ -68,8 +47,8 @@ Bit Conditions::equalWords(Word a, Word b) {
 std::optional<Bit> Conditions::extendZeroTest(const Number& words) {
   std::array<Number, 2> parts;
   for (const Word word : words) {
-    const Application* application = word.isComplement() ? nullptr : algebra_.applicationOf(word.column());
-    if (application == nullptr || application->operation != Operation::Or) return std::nullopt;
+    const Application* application = algebra_.applicationOf(word, Operation::Or);
+    if (application == nullptr) return std::nullopt;
     parts[0].push_back({application->a});
     parts[1].push_back({application->b});
   }
@@ -104,90 +83,31 @@ Bit Conditions::equal(const Number& a, const Number& b) {
   const bool isDifference =
       testsZero && std::ranges::all_of(a, [&](Word word) { return collectDifferences(word, differences, 0); });
   const bool comparesBits = std::ranges::all_of(a, [&](Word word) { return algebra_.rangeOf(word).max <= 1; });
-  if (bit.column() != 0 && !comparesBits) equalities_[bit] = isDifference ? differences : Sides{a, b};
+  if (!comparesBits) orders_.noteEquality(bit, isDifference ? differences : Sides{.left = a, .right = b});
   return bit;
 }
 
-// The sides, if `less` is left < right and `equality` is left == right.
-std::optional<Conditions::Sides> Conditions::strictOrder(Bit less, Bit equality) {
-  const auto found = equalities_.find(equality);
-  if (found == equalities_.end()) return std::nullopt;
-  const Sides& sides = found->second;
-  if (const auto order = orders_.find(less); order != orders_.end()) {
-    if (unorderedPairs(order->second.left, order->second.right) == unorderedPairs(sides.left, sides.right))
-      return order->second;
-  }
-  // Compilers respell x >= K as x > K - 1, so the bits are compared and not their operands.
-  if (sides.left.size() > 2) return std::nullopt;
-  if (arithmetic_.isLess(sides.left, sides.right) == less) return sides;
-  if (arithmetic_.isLess(sides.right, sides.left) == less) return Sides{sides.right, sides.left};
-  return std::nullopt;
+// a | (a | p)  =>  a | p, and a | (a & p)  =>  a
+std::optional<Bit> Conditions::absorbed(Bit a, Bit b) const {
+  const Application* inner = algebra_.applicationOf(Word{2 * b.column()}, Operation::BitOr);
+  const Bit shared = b.isNegation() ? !a : a;
+  if (inner == nullptr || (inner->a != shared.id && inner->b != shared.id)) return std::nullopt;
+  return b.isNegation() ? a : b;
 }
 
-// a < b | (a == b & tie)  =>  a < b + tie, which is a borrow.
-std::optional<Bit> Conditions::breakTie(Bit less, Bit equality, Bit tie) {
-  const auto sides = strictOrder(less, equality);
-  if (!sides) return std::nullopt;
-  const Bit bit = arithmetic_.isLess(sides->left, sides->right, tie);
-  const auto lower = orders_.find(tie);
-  if (lower != orders_.end() && lower->second.left.size() < kMaxComparedWords && bit.column() != 0) {
-    orders_[bit] = {joined(lower->second.left, sides->left), joined(lower->second.right, sides->right)};
+Bit Conditions::eitherAsLogic(Bit a, Bit b) {
+  for (const auto& [first, second] : {std::pair(a, b), std::pair(b, a)}) {
+    if (const auto bit = absorbed(first, second)) return *bit;
   }
-  return bit;
-}
-
-// The forms of a | b that are one comparison.
-std::optional<Bit> Conditions::asComparison(Bit a, Bit b) {
-  // x < y | x != y  =>  x != y
-  if (strictOrder(a, !b)) return b;
-  // x >= y | x == y  =>  x >= y, and x >= y | x != y always holds.
-  if (strictOrder(!a, b)) return a;
-  if (strictOrder(!a, !b)) return kTrue;
-  // x < y | x == y  =>  !(y < x)
-  if (const auto sides = strictOrder(a, b)) return !less(sides->right, sides->left);
-  // x != y | !tie, where x < y cannot be: x == 0 & carry, x == -1 & carry.
-  if (const auto bit = breakTie(kFalse, !a, !b)) return !*bit;
-
-  // x != y | (x < y | p)  =>  x != y | p
-  for (const auto& [first, second] : conjunctsOf(!b)) {
-    if (first == !a) return b;
-    if (strictOrder(!first, !a)) return either(a, !second);
-  }
-  for (const auto& [first, second] : conjunctsOf(b)) {
-    if (first == a) return a;
-    if (const auto bit = breakTie(a, first, second)) return bit;
-    if (const auto bit = chooseStrictness(first, second, a)) return bit;
-    // (c & x <= y) | (!c & x < y)
-    for (const auto& [otherFirst, otherSecond] : conjunctsOf(a)) {
-      if (otherFirst != !first) continue;
-      if (const auto bit = chooseStrictness(first, second, otherSecond)) return bit;
-    }
-  }
-  return std::nullopt;
-}
-
-// If the bit is an opaque p & q: those two, in both orders.
-boost::container::small_vector<std::pair<Bit, Bit>, 2> Conditions::conjunctsOf(Bit bit) const {
-  const Application* inner = algebra_.applicationOf(bit.column());
-  if (!bit.isNegation() || inner == nullptr || inner->operation != Operation::BitOr) return {};
-  return {{!Bit{inner->a}, !Bit{inner->b}}, {!Bit{inner->b}, !Bit{inner->a}}};
-}
-
-// c ? x <= y : x < y  =>  x < y + c
-std::optional<Bit> Conditions::chooseStrictness(Bit condition, Bit weak, Bit strict) {
-  const auto order = orders_.find(strict);
-  if (order == orders_.end() || arithmetic_.isLess(order->second.left, order->second.right, kTrue) != weak)
-    return std::nullopt;
-  return arithmetic_.isLess(order->second.left, order->second.right, condition);
+  if (const auto simpler = orders_.simplifyEither(a, b)) return either(simpler->first, simpler->second);
+  return {algebra_.apply({.operation = Operation::BitOr, .a = a.id, .b = b.id}, {0, 1}).id};
 }
 
 Bit Conditions::either(Bit a, Bit b) {
   if (b < a) std::swap(a, b);
   if (a == kTrue || a == !b) return kTrue;
   if (a == kFalse || a == b) return b;
-  const Application application{.operation = Operation::BitOr, .a = a.id, .b = b.id};
-
-  if (const auto known = algebra_.find(application)) return {known->id};
+  if (const auto known = algebra_.find({.operation = Operation::BitOr, .a = a.id, .b = b.id})) return {known->id};
 
   // Two carries that exclude each other are added, and of two bits in order the larger is the result.
   Sum sum = algebra_.valueOf(a).add(algebra_.valueOf(b));
@@ -198,18 +118,9 @@ Bit Conditions::either(Bit a, Bit b) {
   if (difference.max <= 0) return b;
   if (difference.min >= 0) return a;
 
-  std::optional<Bit> bit = asComparison(a, b);
-  if (!bit) bit = asComparison(b, a);
-  if (!bit) bit = Bit{algebra_.apply(application, {0, 1}).id};
-
-  const auto first = equalities_.find(!a);
-  const auto second = equalities_.find(!b);
-  if (first != equalities_.end() && second != equalities_.end() && first->second.left.size() < kMaxComparedWords &&
-      second->second.left.size() < kMaxComparedWords && bit->column() != 0) {
-    equalities_[!*bit] = {joined(first->second.left, second->second.left),
-                          joined(first->second.right, second->second.right)};
-  }
-  return *bit;
+  const Bit bit = eitherAsLogic(a, b);
+  orders_.noteConjunction(!bit, !a, !b);
+  return bit;
 }
 
 Bit Conditions::differ(Bit a, Bit b) {

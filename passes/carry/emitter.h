@@ -8,8 +8,6 @@
 
 namespace ptxopt::passes::carry {
 
-constexpr uint64_t kWordMax = 0xFFFFFFFF;
-
 // A word in a register, or a constant.
 struct Limb {
   static Limb constant(uint64_t value) { return {.operand = ir::Operand::immediate(value), .max = value}; }

@@ -183,6 +183,8 @@ class Estimator {
         return cost(hasHigh ? Primitive::Compare64 : Primitive::Compare32) +
                (cost(Primitive::Select32) * (statement.is(Opcode::Set) ? 1 : 0));
       }
+      case Opcode::Min:
+      case Opcode::Max: return cost(Primitive::Min64);
       case Opcode::Selp:
         if (statement.type() == ir::Type::Pred) return {};
         return newWords(index) == 2 ? cost(Primitive::Select64) : cost(Primitive::Select32) * newWords(index);
@@ -269,7 +271,8 @@ class Estimator {
     const Cost carries =
         cost(Primitive::AddCarry64) * (notes_[index].carriesOut || statement.mnemonic->readsCarry ? 1 : 0);
     if (products == 0) return carries + (cost(Primitive::Add32) * (newWords(index) > 0 ? 1 : 0));
-    if (statement.has(Modifier::Hi)) return (cost(Primitive::MulHi64) * (products == 4 ? 1 : 0.6)) + carries;
+    const Primitive high = ir::isSigned(statement.type()) ? Primitive::SignedMulHi64 : Primitive::MulHi64;
+    if (statement.has(Modifier::Hi)) return (cost(high) * (products == 4 ? 1 : 0.6)) + carries;
     // The low half falls out of the high one.
     if (highProducts_.contains(factorsOf(statement)))
       return carries + (cost(Primitive::Add64) * (statement.is(Opcode::Mad) ? 1 : 0));

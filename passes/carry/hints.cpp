@@ -4,25 +4,15 @@ namespace ptxopt::passes::carry {
 
 using ir::Modifier;
 using ir::Opcode;
-using ir::Operand;
 using ir::Statement;
 
-Hints Hints::none(const Code& code) {
-  return {.selectCounts = std::vector<uint32_t>(code.widths.size()),
-          .isOnlyAdded = std::vector<bool>(code.widths.size())};
-}
+Hints Hints::none(const Code& code) { return {.selectCounts = std::vector<uint32_t>(code.widths.size())}; }
 
 Hints Hints::of(const Code& code) {
   Hints hints = none(code);
-  hints.isOnlyAdded.flip();
   std::map<ir::RegisterId, std::pair<ir::RegisterId, uint64_t>> multiples;
   for (const Statement& statement : code.statements) {
     const ir::Operands& operands = statement.operands;
-    for (const Operand& operand : operands) {
-      const bool isAdded =
-          statement.is(Opcode::Add) || statement.is(Opcode::Sub) || (statement.is(Opcode::Mad) && operand.slot == 3);
-      if (operand.isRegister() && !operand.written && !isAdded) hints.isOnlyAdded[operand.id] = false;
-    }
     if (statement.is(Opcode::Selp) && operands[3].isRegister() && operands[1].isRegister() &&
         operands[2].isRegister()) {
       ++hints.selectCounts[operands[3].id];

@@ -20,7 +20,6 @@ struct Hints {
 
   std::multimap<ir::RegisterId, Factors> factors;  // By their base.
   std::vector<uint32_t> selectCounts;              // For each predicate, of selects between two registers.
-  std::vector<bool> isOnlyAdded;                   // For each register.
 };
 
 }  // namespace ptxopt::passes::carry

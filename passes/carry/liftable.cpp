@@ -60,7 +60,11 @@ bool isLiftable(const Statement& statement) {
     case Opcode::Mad:
     case Opcode::Madc:
       if (statement.has(Modifier::Wide)) return type == ir::Type::U32 && !statement.has(Modifier::Cc);
-      return isWordSized(type) && (statement.has(Modifier::Lo) || (statement.has(Modifier::Hi) && !ir::isSigned(type)));
+      return isWordSized(type) &&
+             (statement.has(Modifier::Lo) || (statement.has(Modifier::Hi) && type != ir::Type::S32));
+    // On 32 bits, these and a signed product are single instructions that no chain improves on.
+    case Opcode::Min:
+    case Opcode::Max: return type == ir::Type::U64 && statement.mnemonic->modifiers == 0 && operands.size() == 3;
     case Opcode::Shl:
     case Opcode::Shr: return isWordSized(type) && operands[2].isImmediate();
     case Opcode::Shf: return type == ir::Type::B32 && operands[3].isImmediate();

@@ -10,15 +10,14 @@ using ir::Opcode;
 using ir::Operand;
 using ir::Statement;
 
-// A left shift up to this is read as so many additions.
-constexpr uint64_t kMaxScaleShift = 1;
 constexpr unsigned kMaxParityDepth = 3;
 
 Lifter::Lifter(Algebra& algebra, bool expandsOnes)
     : algebra_(algebra),
       arithmetic_(algebra, expandsOnes),
       conditions_(algebra, arithmetic_),
-      bitwise_(algebra, conditions_) {}
+      bitwise_(algebra, conditions_),
+      shifts_(algebra, bitwise_) {}
 
 Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
   if (width == 1) return {.bit = {algebra_.input(1).id}};
@@ -31,8 +30,8 @@ Content Lifter::input(unsigned width, uint64_t max, uint64_t zeros) {
 void Lifter::prepare(const Code& code, std::vector<Content>& registers, Reading reading) {
   code_ = &code;
   registers_ = &registers;
-  isLoose_ = reading == Reading::Loose;
-  hints_ = isLoose_ ? Hints::of(code) : Hints::none(code);
+  reading_ = reading;
+  hints_ = reading == Reading::Literal ? Hints::none(code) : Hints::of(code);
 }
 
 size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading reading) {
@@ -42,12 +41,19 @@ size_t Lifter::run(const Code& code, std::vector<Content>& registers, Reading re
   return count;
 }
 
-std::vector<Word> Lifter::sharedAddends() const {
-  std::vector<Word> words;
-  for (ColumnId column = 0; column < addendCounts_.size(); ++column) {
-    if (addendCounts_[column] > 1) words.push_back({2 * column});
+// Compilers often compute a sum twice, once for its carry, and that is no sharing.
+void Lifter::noteAddends(const Number& addends, const Number& sum) {
+  firstSums_.resize(algebra_.columnCount(), ir::kNone);
+  for (size_t index = 0; index < sum.size(); ++index) {
+    const Word word = addends[index];
+    if (algebra_.applicationOf(word.column()) != nullptr || algebra_.rangeOf(word).max <= 1 ||
+        algebra_.constantOf(word)) {
+      continue;
+    }
+    ColumnId& first = firstSums_[word.column()];
+    if (first == ir::kNone) first = sum[index].column();
+    if (first != sum[index].column()) sharedAddends_.push_back(word);
   }
-  return words;
 }
 
 Number Lifter::read(const Statement& statement, size_t index) {
@@ -110,6 +116,8 @@ void Lifter::lift(const Statement& statement) {
     case Opcode::Bfe: return write(result, shift(statement));
     case Opcode::Bfi: return write(result, insert(statement));
     case Opcode::Selp: return write(result, select(statement));
+    case Opcode::Min:
+    case Opcode::Max: return write(result, extreme(statement));
     case Opcode::Set:
       return write(result, {bitwise_.select(combined(statement, compare(statement)), algebra_.complement({}), {})});
     case Opcode::Setp: {
@@ -140,15 +148,17 @@ void Lifter::move(const Statement& statement) {
   }
 }
 
-Number Lifter::add(const Statement& statement, const Number& a, int32_t sign, const Number& b) {
-  addendCounts_.resize(algebra_.columnCount());
-  for (const Number* addend : {&a, &b}) {
-    for (const Word word : *addend) {
-      if (algebra_.applicationOf(word.column()) != nullptr || algebra_.rangeOf(word).max <= 1 ||
-          algebra_.constantOf(word))
-        continue;
-      addendCounts_[word.column()] = addendCounts_[word.column()] == 0 ? 1 : 2;
-    }
+Number Lifter::asAddend(Number words) {
+  for (Word& word : words) {
+    if (reading_ == Reading::Scaled) word = shifts_.asMultiple(word);
+  }
+  return words;
+}
+
+Number Lifter::add(const Statement& statement, Number a, int32_t sign, Number b) {
+  for (Number* addend : {&a, &b}) {
+    addsShifts_ = addsShifts_ || std::ranges::any_of(*addend, [&](Word word) { return shifts_.isShifted(word); });
+    *addend = asAddend(std::move(*addend));
   }
   // Cut to 16 bits, a mask is no longer linear, but it still has two values.
   if (const auto choice = ir::bitWidth(statement.type()) == 16
@@ -163,6 +173,8 @@ Number Lifter::add(const Statement& statement, const Number& a, int32_t sign, co
   Sum carry = statement.mnemonic->readsCarry ? carry_ : Sum();
   Number result = arithmetic_.add(a, sign, b, carry);
   if (statement.mnemonic->writesCarry) carry_ = std::move(carry);
+  noteAddends(a, result);
+  noteAddends(b, result);
   const Range& range = algebra_.column(result[0].column()).sumRange;
   const bool isNew = result[0].column() > std::max(a[0], b[0]).column();
   if (!statement.mnemonic->readsCarry && range.max - range.min <= 4 && isNew)
@@ -194,7 +206,8 @@ Number Lifter::multiply(const Statement& statement) {
     for (const auto& [bit, other] : {std::pair(a, b), std::pair(b, a)}) {
       const bool isBit =
           algebra_.rangeOf(bit[0]).max == 1 && (size == 1 || bit[1] == Word{}) && !statement.has(Modifier::Cc);
-      if (isBit && isLoose_) return select(algebra_.bitOf(algebra_.valueOf(bit[0])), other, Number(size));
+      if (isBit && reading_ != Reading::Literal)
+        return select(algebra_.bitOf(algebra_.valueOf(bit[0])), other, Number(size));
     }
     for (const size_t variable : {1U, 2U}) {
       const Operand& other = statement.operands[3 - variable];
@@ -204,8 +217,14 @@ Number Lifter::multiply(const Statement& statement) {
     return arithmetic_.multiply(a, b, size);
   }
   Number product = arithmetic_.multiply(a, b, 2 * size);
-  if (statement.has(Modifier::Hi)) product.erase(product.begin(), product.begin() + static_cast<ptrdiff_t>(size));
-  return product;
+  if (statement.has(Modifier::Wide)) return product;
+  Number high(product.begin() + static_cast<ptrdiff_t>(size), product.end());
+  if (!ir::isSigned(statement.type())) return high;
+  // Read as unsigned, a negative factor is too large by 2^width, and the high half too large by the other factor.
+  for (const auto& [factor, other] : {std::pair(a, b), std::pair(b, a)}) {
+    high = arithmetic_.add(high, -1, combine(Operation::And, other, Number(size, bitwise_.signMask(factor.back()))));
+  }
+  return high;
 }
 
 // Where only the lowest bit of a sum of two borrows is used, LLVM 14 gives them either sign.
@@ -261,35 +280,8 @@ Bit Lifter::logicOnBits(const Statement& statement) {
   }
 }
 
-Number Lifter::shiftedRight(const Number& words, uint64_t count, bool isSigned) {
-  const uint64_t skipped = count / algebra_.wordBits();
-  const auto bits = static_cast<unsigned>(count % algebra_.wordBits());
-  Number result;
-  for (uint64_t index = skipped; result.size() < words.size(); ++index) {
-    if (index >= words.size()) {
-      result.push_back(isSigned ? bitwise_.signMask(words.back()) : Word{});
-    } else if (index + 1 < words.size()) {
-      result.push_back(bitwise_.funnel(words[index], words[index + 1], bits));
-    } else {
-      result.push_back(isSigned ? bitwise_.signedShift(words[index], bits) : bitwise_.funnel(words[index], {}, bits));
-    }
-  }
-  return result;
-}
-
-// x << n is the low half of (x:0) >> (width - n).
-Number Lifter::shiftedLeft(Number words, uint64_t count) {
-  const size_t size = words.size();
-  const uint64_t width = size * algebra_.wordBits();
-  words.insert(words.begin(), size, Word{});
-  words = shiftedRight(words, width - std::min(count, width), false);
-  words.resize(size);
-  return words;
-}
-
 Number Lifter::shift(const Statement& statement) {
   Number words = read(statement, 1);
-  const size_t size = words.size();
   const unsigned wordBits = algebra_.wordBits();
   const uint64_t count = statement.operands[statement.is(Opcode::Shf) ? 3 : 2].bits;
   if (statement.is(Opcode::Shf)) {
@@ -297,11 +289,8 @@ Number Lifter::shift(const Statement& statement) {
         static_cast<unsigned>(statement.has(Modifier::Wrap) ? count % wordBits : std::min<uint64_t>(count, wordBits));
     return {bitwise_.funnel(words[0], read(statement, 2)[0], statement.has(Modifier::Left) ? wordBits - bits : bits)};
   }
-  if (statement.is(Opcode::Shl)) {
-    if (count > kMaxScaleShift || !hints_.isOnlyAdded[statement.operands[0].id]) return shiftedLeft(words, count);
-    return arithmetic_.add(Number(size), 1 << count, words);
-  }
-  words = shiftedRight(words, count, ir::isSigned(statement.type()));
+  if (statement.is(Opcode::Shl)) return shifts_.left(words, count);
+  words = shifts_.right(words, count, ir::isSigned(statement.type()));
   return statement.is(Opcode::Bfe) ? masked(words, ir::lowMask(static_cast<unsigned>(statement.operands[3].bits)))
                                    : words;
 }
@@ -309,7 +298,7 @@ Number Lifter::shift(const Statement& statement) {
 Number Lifter::insert(const Statement& statement) {
   const uint64_t start = statement.operands[3].bits;
   const uint64_t field = start < 64 ? ir::lowMask(static_cast<unsigned>(statement.operands[4].bits)) << start : 0;
-  return combine(Operation::Or, masked(shiftedLeft(read(statement, 1), start), field),
+  return combine(Operation::Or, masked(shifts_.left(read(statement, 1), start), field),
                  masked(read(statement, 2), ~field));
 }
 
@@ -320,18 +309,29 @@ Number Lifter::select(Bit condition, const Number& ifTrue, const Number& ifFalse
   return result;
 }
 
+// One of several selects on a predicate is rather a limb of a longer number, and is left as one.
 Number Lifter::select(const Statement& statement) {
   const Operand& predicate = statement.operands[3];
-  const Bit condition = readBit(predicate);
   const Number ifTrue = read(statement, 1);
   const Number ifFalse = read(statement, 2);
+  const bool isAlone = predicate.isRegister() && hints_.selectCounts[predicate.id] == 1;
+  return isAlone ? selectOrStep(readBit(predicate), ifTrue, ifFalse) : select(readBit(predicate), ifTrue, ifFalse);
+}
+
+// LLVM spells x >= P ? x - P : x as min(x - P, x).
+Number Lifter::extreme(const Statement& statement) {
+  const Number a = read(statement, 1);
+  const Number b = read(statement, 2);
+  // With the newer on the left, the compare is the carry of the sum that made it.
+  const auto& [older, newer] = std::minmax(a, b);
+  const Bit isLess = conditions_.less(newer, older);
+  return selectOrStep(statement.is(Opcode::Min) ? isLess : !isLess, newer, older);
+}
+
+// p ? x + K : x  =>  x + (p ? K : 0), if that is linear in p.
+Number Lifter::selectOrStep(Bit condition, const Number& ifTrue, const Number& ifFalse) {
   Number plain = select(condition, ifTrue, ifFalse);
-  // p ? x + K : x  =>  x + (p ? K : 0), if that is linear in p. One of several selects on p is rather a limb of a
-  // longer number, and is left as one.
-  if (!predicate.isRegister() || hints_.selectCounts[predicate.id] != 1 || arithmetic_.constantOf(ifTrue) ||
-      arithmetic_.constantOf(ifFalse)) {
-    return plain;
-  }
+  if (arithmetic_.constantOf(ifTrue) || arithmetic_.constantOf(ifFalse)) return plain;
   const Number step = arithmetic_.add(ifTrue, -1, ifFalse);
   const bool isLinear = std::ranges::all_of(step, [&](Word word) {
     const auto value = algebra_.constantOf(word);
@@ -345,8 +345,8 @@ Number Lifter::select(const Statement& statement) {
 
 Bit Lifter::isEqual(const Statement& statement) {
   const size_t first = statement.slot(0).size();
-  Number a = read(statement, first);
-  Number b = read(statement, first + 1);
+  Number a = asAddend(read(statement, first));
+  Number b = asAddend(read(statement, first + 1));
   if (a.size() == 1) {
     const auto [older, newer] = std::minmax(a[0], b[0]);
     if (const auto known = algebra_.find({.operation = Operation::Equal, .a = older.id, .b = newer.id}))
@@ -376,15 +376,15 @@ Bit Lifter::compare(const Statement& statement) {
     return comparison == Comparison::Eq ? isEqual(statement) : !isEqual(statement);
   }
   const size_t first = statement.slot(0).size();
-  const Number a = read(statement, first);
   const bool isStrict = comparison == Comparison::Lt || comparison == Comparison::Gt;
   const bool isBelow = comparison == Comparison::Lt || comparison == Comparison::Le;
   if (ir::isSigned(statement.mnemonic->slotType(1))) {
-    const Word sign = bitwise_.funnel(a.back(), {}, algebra_.wordBits() - 1);
+    const Word sign = bitwise_.funnel(read(statement, first).back(), {}, algebra_.wordBits() - 1);
     const Bit isNegative = algebra_.bitOf(algebra_.valueOf(sign));
     return isBelow ? isNegative : !isNegative;
   }
-  const Number b = read(statement, first + 1);
+  const Number a = asAddend(read(statement, first));
+  const Number b = asAddend(read(statement, first + 1));
   const Bit less = isBelow == isStrict ? conditions_.less(a, b) : conditions_.less(b, a);
   return isStrict ? less : !less;
 }

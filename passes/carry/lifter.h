@@ -1,8 +1,8 @@
 // Executes code on the algebra's words. Two pieces of code that leave the same words are equal on all inputs.
 #pragma once
 
-#include "passes/carry/bitwise.h"
 #include "passes/carry/hints.h"
+#include "passes/carry/shifts.h"
 
 namespace ptxopt::passes::carry {
 
@@ -18,8 +18,12 @@ struct Content {
 // of the family that wrote it, additions or subtractions.
 bool isLiftable(const ir::Statement& statement);
 
-// Both are exact. Loose takes hints to see through what compilers do; Literal suits code that the pass wrote.
-enum class Reading : uint8_t { Loose, Literal };
+// All are exact.
+enum class Reading : uint8_t {
+  Literal,  // Suits code that the pass wrote.
+  Loose,    // Takes hints, to see through what compilers do.
+  Scaled,   // Loose, and a shifted word that is added or compared is a multiple of a power of two.
+};
 
 class Lifter {
  public:
@@ -35,8 +39,10 @@ class Lifter {
   void prepare(const Code& code, std::vector<Content>& registers, Reading reading);
   void lift(const ir::Statement& statement);
 
-  // The words that more than one addition has read.
-  [[nodiscard]] std::vector<Word> sharedAddends() const;
+  // The digits that have gone into more than one sum.
+  [[nodiscard]] const std::vector<Word>& sharedAddends() const { return sharedAddends_; }
+  // Whether Reading::Scaled would make a difference.
+  [[nodiscard]] bool addsShifts() const { return addsShifts_; }
 
  private:
   [[nodiscard]] static size_t wordsOf(unsigned width) { return width > 32 ? 2 : 1; }
@@ -51,7 +57,9 @@ class Lifter {
 
   Number convert(const ir::Statement& statement);
   void move(const ir::Statement& statement);
-  Number add(const ir::Statement& statement, const Number& a, int32_t sign, const Number& b);
+  void noteAddends(const Number& addends, const Number& sum);
+  Number asAddend(Number words);
+  Number add(const ir::Statement& statement, Number a, int32_t sign, Number b);
   Number multiply(const ir::Statement& statement);
   std::optional<Number> multipleOf(const ir::Operand& base, uint64_t factor);
   std::optional<Bit> parityOf(Word word, unsigned depth = 0);
@@ -60,11 +68,11 @@ class Lifter {
   Number combine(Operation operation, Number a, const Number& b);
   Number masked(const Number& words, uint64_t mask);
   Number insert(const ir::Statement& statement);
-  Number shiftedLeft(Number words, uint64_t count);
   Number shift(const ir::Statement& statement);
-  Number shiftedRight(const Number& words, uint64_t count, bool isSigned);
   Number select(const ir::Statement& statement);
   Number select(Bit condition, const Number& ifTrue, const Number& ifFalse);
+  Number selectOrStep(Bit condition, const Number& ifTrue, const Number& ifFalse);
+  Number extreme(const ir::Statement& statement);
   Bit compare(const ir::Statement& statement);
   Bit isEqual(const ir::Statement& statement);
   Bit combined(const ir::Statement& statement, Bit comparison);
@@ -73,13 +81,16 @@ class Lifter {
   Arithmetic arithmetic_;
   Conditions conditions_;
   Bitwise bitwise_;
+  Shifts shifts_;
   const Code* code_ = nullptr;
   std::vector<Content>* registers_ = nullptr;
-  bool isLoose_ = false;
+  Reading reading_ = Reading::Loose;
+  bool addsShifts_ = false;
   Sum carry_;
   Hints hints_;
   std::map<ColumnId, std::array<Word, 3>> addends_;  // A sum with few possible values, and its two addends.
-  std::vector<uint8_t> addendCounts_;                // For each column.
+  std::vector<ColumnId> firstSums_;                  // For each column, the first that its digit was added to.
+  std::vector<Word> sharedAddends_;
 };
 
 }  // namespace ptxopt::passes::carry

@@ -14,9 +14,11 @@ using ir::Slot;
 
 class Lowerer {
  public:
-  Lowerer(const Netlist& netlist, const std::map<ColumnId, InputPlace>& inputs, Code& code, Emitter& emitter)
+  Lowerer(const Netlist& netlist, const std::map<ColumnId, InputPlace>& inputs, Order order, Code& code,
+          Emitter& emitter)
       : nodes_(netlist.nodes),
         inputs_(inputs),
+        order_(order),
         code_(code),
         emitter_(emitter),
         heaps_(nodes_.size(), emitter),
@@ -42,12 +44,7 @@ class Lowerer {
   }
 
   ir::RegisterId write(unsigned width, std::span<const Ref> refs) {
-    if (width == 1) {
-      const bool isConstant = nodes_[refs[0].node].kind == Node::Kind::Constant;
-      const Operand source =
-          isConstant ? Operand::immediate(refs[0].inverted ? 1 : 0) : emitter_.predicateOf(flagOf(refs[0]));
-      return emitter_.compute(1, "mov.pred", {source}).id;
-    }
+    if (width == 1) return emitter_.compute(1, "mov.pred", {emitter_.predicateOf(flagOf(refs[0]))}).id;
     const Operand low = plain(refs[0]);
     if (width != 64) return emitter_.compute(width, width == 32 ? "mov.b32" : "cvt.u16.u32", {low}).id;
     const Operand high = plain(refs[1]);
@@ -123,7 +120,11 @@ class Lowerer {
     for (const Link& link : node.links) compute(link.column);
     if (states_[id].isDone) return;
     switch (node.kind) {
-      case Node::Kind::Constant: states_[id].word.limb = Limb::constant(static_cast<uint64_t>(node.constant)); break;
+      case Node::Kind::Constant: {
+        const Operand value = Operand::immediate(static_cast<uint64_t>(node.constant));
+        finish(id, node.isBit ? emitter_.compute(1, "mov.pred", {value}) : value);
+        break;
+      }
       case Node::Kind::Input: readInput(id); break;
       case Node::Kind::Operation: finish(id, operate(node)); break;
       case Node::Kind::Column: advance(trees_.at(states_[id].top)); break;
@@ -250,6 +251,7 @@ class Lowerer {
     for (const NodeId id : complete) {
       heaps_.addProducts(id);
       findHeir(id);
+      if (order_ == Order::ColumnByColumn) finishColumn(id);
     }
     for (const NodeId id : complete) finishColumn(id);
     std::erase_if(tree.columns, [&](NodeId id) { return states_[id].isDone; });
@@ -294,6 +296,7 @@ class Lowerer {
 
   const std::vector<Node>& nodes_;
   const std::map<ColumnId, InputPlace>& inputs_;
+  Order order_;
   Code& code_;
   Emitter& emitter_;
   Heaps heaps_;
@@ -305,11 +308,11 @@ class Lowerer {
 
 }  // namespace
 
-Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::map<ColumnId, InputPlace>& inputs,
-              std::span<const OutputPlace> outputs, ir::MnemonicTable& mnemonics, const ir::Target& target) {
-  Lowered lowered{.code = {.widths = std::move(widths)}};
-  Emitter emitter(lowered.code, mnemonics, target);
-  Lowerer lowerer(netlist, inputs, lowered.code, emitter);
+Lowered lower(const Netlist& netlist, const Frame& frame, Order order) {
+  Lowered lowered{.code = {.widths = frame.widths}};
+  Emitter emitter(lowered.code, frame.mnemonics, frame.target);
+  Lowerer lowerer(netlist, frame.inputs, order, lowered.code, emitter);
+  std::span<const OutputPlace> outputs = frame.outputs;
   std::span<const Ref> refs = netlist.outputs;
   const auto refCount = [](const OutputPlace& output) -> size_t { return output.width == 64 ? 2 : 1; };
   while (!outputs.empty()) {
@@ -325,7 +328,7 @@ Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::ma
     }
     lowered.positions.resize(lowered.code.statements.size(), deadline);
   }
-  tidy(lowered, mnemonics);
+  tidy(lowered, frame.mnemonics);
   return lowered;
 }
 

@@ -28,9 +28,21 @@ struct Lowered {
   std::vector<ir::RegisterId> outputs;
 };
 
-// `widths` are those of the registers so far, and `outputs` are in order of deadline. No carry is in the flag from
-// one deadline to the next.
-Lowered lower(const Netlist& netlist, std::vector<uint8_t> widths, const std::map<ColumnId, InputPlace>& inputs,
-              std::span<const OutputPlace> outputs, ir::MnemonicTable& mnemonics, const ir::Target& target);
+// What the new code has to fit into.
+struct Frame {
+  const std::vector<uint8_t>& widths;  // Of the registers so far.
+  const std::map<ColumnId, InputPlace>& inputs;
+  std::span<const OutputPlace> outputs;  // In order of deadline.
+  ir::MnemonicTable& mnemonics;
+  const ir::Target& target;
+};
+
+enum class Order : uint8_t {
+  ProductsFirst,   // All of a sum's products, then one chain of additions.
+  ColumnByColumn,  // The carries of low columns then enter the chains of products above them.
+};
+
+// No carry is in the flag from one deadline to the next.
+Lowered lower(const Netlist& netlist, const Frame& frame, Order order);
 
 }  // namespace ptxopt::passes::carry

@@ -1,8 +1,8 @@
 // What has to be computed, with every sum a heap of terms in columns and no order of additions chosen yet.
 #pragma once
 
-#include "ir/statement.h"
 #include "passes/carry/algebra.h"
+#include "passes/carry/code.h"
 
 namespace ptxopt::passes::carry {
 

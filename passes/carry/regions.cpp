@@ -13,7 +13,6 @@ namespace ptxopt::passes::carry {
 namespace {
 
 using ir::kNone;
-
 using ir::Opcode;
 using ir::Position;
 using ir::Statement;
@@ -69,6 +68,17 @@ class RegionFinder {
     return isLocal && isMember_[value.position] ? value.position : kNone;
   }
 
+  // ptxas makes one instruction of the two, and no chain could.
+  [[nodiscard]] bool addsSignedProduct(Position position) const {
+    bool found = false;
+    values_.forEachInput(position, [&](ValueId input) {
+      const Statement* source = values_.definition(input);
+      found = found || (source != nullptr && source->is(Opcode::Mul) && source->has(ir::Modifier::Wide) &&
+                        source->type() == ir::Type::S32);
+    });
+    return found && body_[position].is(Opcode::Add) && !touchesFlag(body_[position]);
+  }
+
   bool qualifies(Position position) {
     const Statement& statement = body_[position];
     const ir::ControlFlow& flow = analyses_.flow();
@@ -78,6 +88,7 @@ class RegionFinder {
         statement.operands[1].isImmediate()) {
       return false;
     }
+    if (addsSignedProduct(position)) return false;
     if (statement.isGuarded() &&
         (touchesFlag(statement) || statement.slot(0).size() != 1 || !statement.operands[0].isRegister())) {
       return false;

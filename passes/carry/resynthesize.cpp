@@ -1,5 +1,6 @@
 #include "passes/carry/resynthesize.h"
 
+#include <deque>
 #include <ranges>
 #include <set>
 
@@ -58,6 +59,14 @@ bool repeatsProducts(const Netlist& netlist) {
   return false;
 }
 
+size_t termsOf(const Netlist& netlist) {
+  size_t terms = 0;
+  for (const Node& node : netlist.nodes) {
+    for (const Addend& addend : node.addends) terms += static_cast<size_t>(addend.coefficient);
+  }
+  return terms;
+}
+
 bool subtractsBits(const Netlist& netlist) {
   return std::ranges::any_of(netlist.nodes, [&](const Node& node) {
     return std::ranges::any_of(
@@ -77,19 +86,19 @@ bool keepsChainsWhole(const Lowered& lowered) {
   return true;
 }
 
-class Attempt;
+bool hasProducts(const Node& node) { return std::ranges::any_of(node.addends, &Addend::isProduct); }
 
-struct Candidate {
-  Lowered lowered;
-  ir::Cost cost;
-  Attempt* attempt;
-};
+bool complementsBesideProducts(const Netlist& netlist) {
+  return std::ranges::any_of(netlist.nodes, [](const Node& node) {
+    return hasProducts(node) && std::ranges::any_of(node.addends, [](const Addend& at) { return at.a.inverted; });
+  });
+}
 
-// One way to read the code, and the candidates that follow from it.
+// One way to read the code.
 class Attempt {
  public:
-  Attempt(const Problem& problem, bool expandsOnes, std::vector<Candidate>& candidates)
-      : problem_(problem), candidates_(candidates), lifter_(algebra_, expandsOnes), given_(problem.code.widths.size()) {
+  Attempt(const Problem& problem, Reading reading, bool expandsOnes)
+      : problem_(problem), lifter_(algebra_, expandsOnes), given_(problem.code.widths.size()) {
     for (const auto& [reg, known, release] : problem.inputs) {
       const Content& content = given_[reg] = lifter_.input(problem.code.widths[reg], known.max, known.zeros);
       if (content.words.empty()) inputs_[content.bit.column()] = {.reg = reg, .word = 0, .release = release};
@@ -97,29 +106,48 @@ class Attempt {
         inputs_[content.words[word].column()] = {.reg = reg, .word = word, .release = release};
       }
     }
+    contents_ = given_;
+    liftedStatements_ = lifter_.run(problem.code, contents_, reading);
   }
 
-  Solution search() {
-    std::vector<Content> contents = given_;
-    Solution solution{.liftedStatements = lifter_.run(problem_.code, contents)};
-    if (algebra_.isOvergrown()) {
-      solution.status = Status::TooLarge;
-      return solution;
-    }
-    solution.before = estimate(problem_.code, problem_.outputs, algebra_, contents, problem_.arch);
+  [[nodiscard]] bool isOvergrown() const { return algebra_.isOvergrown(); }
+  [[nodiscard]] size_t liftedStatements() const { return liftedStatements_; }
+  [[nodiscard]] bool addsShifts() const { return lifter_.addsShifts(); }
+  [[nodiscard]] ir::Cost costOfInput() const {
+    return estimate(problem_.code, problem_.outputs, algebra_, contents_, problem_.arch);
+  }
+  [[nodiscard]] ir::Cost costOf(const Lowered& lowered) const {
+    return estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
+  }
 
+  // The shapes that are worth lowering.
+  std::vector<Netlist> netlists() {
+    if (isOvergrown()) return {};
     std::vector<Wanted> wanted;
     for (const ir::RegisterId output : problem_.outputs) {
-      const Content& content = expected_.emplace_back(contents[output]);
+      const Content& content = contents_[output];
       if (content.words.empty()) wanted.emplace_back(content.bit);
       wanted.insert(wanted.end(), content.words.begin(), content.words.end());
     }
+    std::vector<Netlist> all;
+    addShapes(collect(algebra_, wanted, {}), all);
     // What several sums contain may be cheaper to add up once, as the program did.
-    const bool repeatsProducts = offer(collect(algebra_, wanted, {}));
-    const std::vector<Word> shared = lifter_.sharedAddends();
-    if (!shared.empty() && (repeatsProducts || problem_.code.statements.size() <= kSmallRegion))
-      offer(collect(algebra_, wanted, shared));
-    return solution;
+    const std::vector<Word>& shared = lifter_.sharedAddends();
+    const size_t statements = problem_.code.statements.size();
+    if (!shared.empty() && (statements <= kSmallRegion || repeatsProducts(all.front()))) {
+      addShapes(collect(algebra_, wanted, shared), all);
+    }
+    std::erase_if(all, [&](const Netlist& netlist) { return termsOf(netlist) > kMaxTermsPerStatement * statements; });
+    return all;
+  }
+
+  [[nodiscard]] Lowered lowered(const Netlist& netlist, Order order) const {
+    const Frame frame{.widths = problem_.code.widths,
+                      .inputs = inputs_,
+                      .outputs = problem_.places,
+                      .mnemonics = problem_.mnemonics,
+                      .target = problem_.target};
+    return lower(netlist, frame, order);
   }
 
   bool isProved(const Lowered& lowered) {
@@ -127,35 +155,16 @@ class Attempt {
     std::vector<Content> contents = given_;
     contents.resize(lowered.code.widths.size());
     if (lifter_.run(lowered.code, contents, Reading::Literal) != lowered.code.statements.size()) return false;
-    return std::ranges::equal(lowered.outputs, expected_, {}, [&](ir::RegisterId output) { return contents[output]; });
+    return std::ranges::equal(lowered.outputs, problem_.outputs,
+                              [&](ir::RegisterId now, ir::RegisterId old) { return contents[now] == contents_[old]; });
   }
 
  private:
-  // Returns whether products are repeated.
-  bool offer(const Netlist& netlist) {
-    const Netlist plain = shaped(netlist, false);
-    add(plain);
-    if (subtractsBits(plain)) add(shaped(netlist, true));
-    return repeatsProducts(plain);
-  }
-
-  void add(const Netlist& netlist) {
-    size_t terms = 0;
-    for (const Node& node : netlist.nodes) {
-      for (const Addend& addend : node.addends) terms += static_cast<size_t>(addend.coefficient);
-    }
-    if (terms > kMaxTermsPerStatement * problem_.code.statements.size()) return;
-    Lowered lowered =
-        lower(netlist, problem_.code.widths, inputs_, problem_.places, problem_.mnemonics, problem_.target);
-    if (addsInPairs(problem_.arch) && problem_.target.supports(ir::gates::kCarry64)) {
-      add(inPairs(lowered, problem_.mnemonics));
-    }
-    add(std::move(lowered));
-  }
-
-  void add(Lowered lowered) {
-    const ir::Cost cost = estimate(lowered.code, lowered.outputs, algebra_, {}, problem_.arch);
-    candidates_.push_back({.lowered = std::move(lowered), .cost = cost, .attempt = this});
+  static void addShapes(const Netlist& netlist, std::vector<Netlist>& all) {
+    const size_t plain = all.size();
+    all.push_back(shaped(netlist, {}));
+    if (subtractsBits(all[plain])) all.push_back(shaped(netlist, {.usesMasks = true}));
+    if (complementsBesideProducts(all[plain])) all.push_back(shaped(netlist, {.subtractsProducts = true}));
   }
 
   [[nodiscard]] bool readsInputsInTime(const Lowered& lowered) const {
@@ -170,34 +179,85 @@ class Attempt {
   }
 
   const Problem& problem_;
-  std::vector<Candidate>& candidates_;
   Algebra algebra_;
   Lifter lifter_;
   std::vector<Content> given_;
   std::map<ColumnId, InputPlace> inputs_;
-  std::vector<Content> expected_;
+  std::vector<Content> contents_;  // What the input leaves in its registers.
+  size_t liftedStatements_ = 0;
+};
+
+struct Candidate {
+  Attempt* attempt;
+  const Netlist* netlist;
+  Lowered lowered;
+  ir::Cost cost;
+};
+
+double rankOf(const Candidate& candidate) { return rank(candidate.cost); }
+
+class Search {
+ public:
+  explicit Search(const Problem& problem) : problem_(problem) {}
+
+  Solution run() {
+    const Attempt& plain = attempts_.emplace_back(problem_, Reading::Loose, false);
+    Solution solution{.liftedStatements = plain.liftedStatements()};
+    if (plain.isOvergrown()) {
+      solution.status = Status::TooLarge;
+      return solution;
+    }
+    solution.before = plain.costOfInput();
+    if (multipliesByOnes(problem_.code)) attempts_.emplace_back(problem_, Reading::Loose, true);
+    if (plain.addsShifts()) attempts_.emplace_back(problem_, Reading::Scaled, false);
+    for (Attempt& attempt : attempts_) {
+      for (Netlist& netlist : attempt.netlists()) {
+        offer(attempt, netlists_.emplace_back(std::move(netlist)), Order::ProductsFirst);
+      }
+    }
+    if (candidates_.empty()) return solution;
+    // The order seldom decides which netlist is best.
+    const Candidate& best = *std::ranges::min_element(candidates_, {}, rankOf);
+    if (best.cost.multiplies > 0) offer(*best.attempt, *best.netlist, Order::ColumnByColumn);
+    choose(solution);
+    return solution;
+  }
+
+ private:
+  void offer(Attempt& attempt, const Netlist& netlist, Order order) {
+    const auto add = [&](Lowered lowered) {
+      const ir::Cost cost = attempt.costOf(lowered);
+      candidates_.push_back({.attempt = &attempt, .netlist = &netlist, .lowered = std::move(lowered), .cost = cost});
+    };
+    Lowered lowered = attempt.lowered(netlist, order);
+    if (addsInPairs(problem_.arch) && problem_.target.supports(ir::gates::kCarry64)) {
+      add(inPairs(lowered, problem_.mnemonics));
+    }
+    add(std::move(lowered));
+  }
+
+  // The best candidate that pays and is proved.
+  void choose(Solution& solution) {
+    std::ranges::stable_sort(candidates_, {}, rankOf);
+    solution.after = candidates_.front().cost;
+    std::erase_if(candidates_, [&](const Candidate& candidate) { return !pays(solution.before, candidate.cost); });
+    for (Candidate& candidate : candidates_ | std::views::drop(problem_.runnerUp)) {
+      solution.status = candidate.attempt->isProved(candidate.lowered) ? Status::Proved : Status::Unproved;
+      if (solution.status == Status::Unproved) continue;
+      solution.lowered = std::move(candidate.lowered);
+      solution.after = candidate.cost;
+      return;
+    }
+  }
+
+  const Problem& problem_;
+  std::deque<Attempt> attempts_;
+  std::deque<Netlist> netlists_;
+  std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
-Solution resynthesize(const Problem& problem) {
-  std::vector<Candidate> candidates;
-  Attempt plain(problem, false, candidates);
-  Solution solution = plain.search();
-  if (solution.status == Status::TooLarge) return solution;
-  std::optional<Attempt> expanded;
-  if (multipliesByOnes(problem.code)) expanded.emplace(problem, true, candidates).search();
-
-  std::erase_if(candidates, [&](const Candidate& candidate) { return !pays(solution.before, candidate.cost); });
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) { return rank(candidate.cost); });
-  for (Candidate& candidate : candidates | std::views::drop(problem.runnerUp)) {
-    solution.status = candidate.attempt->isProved(candidate.lowered) ? Status::Proved : Status::Unproved;
-    if (solution.status == Status::Unproved) continue;
-    solution.lowered = std::move(candidate.lowered);
-    solution.after = candidate.cost;
-    break;
-  }
-  return solution;
-}
+Solution resynthesize(const Problem& problem) { return Search(problem).run(); }
 
 }  // namespace ptxopt::passes::carry

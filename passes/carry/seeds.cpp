@@ -45,6 +45,7 @@ class SeedFinder {
       case Opcode::Sub:
         return is64Bit(statement) && touchesFlag(statement) &&
                !comesFrom(position, 1, [](const Statement& source) { return source.has(Modifier::Wide); });
+      case Opcode::Min: return isLiftable(statement) && readsSumAndAddend(function_, values_, position);
       case Opcode::Shr: {
         const ir::Operand& count = statement.operands[2];
         const bool takesSign = count.isImmediate(ir::bitWidth(statement.type()) - 1);
@@ -97,13 +98,6 @@ class SeedFinder {
            });
   }
 
-  [[nodiscard]] bool isSumOf(ValueId sum, ValueId addend) const {
-    if (sum == kNone || addend == kNone || values_[sum].kind != ir::Value::Kind::Definition) return false;
-    bool isAddend = false;
-    values_.forEachInput(values_[sum].position, [&](ValueId input) { isAddend = isAddend || input == addend; });
-    return isAddend && isSum(body_[values_[sum].position]);
-  }
-
   [[nodiscard]] bool comparesLimbs(Position position) const {
     const Statement& compare = body_[position];
     const size_t first = compare.slot(0).size();
@@ -120,9 +114,9 @@ class SeedFinder {
         someReaders(result), [&](Position reader) { return body_[reader].effect() == ir::Effect::Pure; });
     const auto subtractsOrTies = [&](const Statement& other) {
       return other.is(Opcode::Sub) || (other.is(Opcode::Add) && a != kNone && b != kNone && isAdded(result)) ||
-             (isCompare(other) && other.mnemonic->comparison <= Comparison::Ne);
+             (isCompare(other) && &other != &compare);
     };
-    return becomesData && (isSumOf(a, b) || isSumOf(b, a) || hasPartner(position, subtractsOrTies) ||
+    return becomesData && (readsSumAndAddend(function_, values_, position) || hasPartner(position, subtractsOrTies) ||
                            ((readsSum || is64Bit(compare)) && isAdded(result)));
   }
 
@@ -155,6 +149,19 @@ class SeedFinder {
 };
 
 }  // namespace
+
+bool readsSumAndAddend(const ir::Function& function, const ir::Values& values, Position position) {
+  const auto isSumOf = [&](ValueId sum, ValueId addend) {
+    if (sum == kNone || addend == kNone || values[sum].kind != ir::Value::Kind::Definition) return false;
+    bool isAddend = false;
+    values.forEachInput(values[sum].position, [&](ValueId input) { isAddend = isAddend || input == addend; });
+    return isAddend && isSum(function.body[values[sum].position]);
+  };
+  const size_t first = function.body[position].slot(0).size();
+  const ValueId a = values.operand(position, first);
+  const ValueId b = values.operand(position, first + 1);
+  return isSumOf(a, b) || isSumOf(b, a);
+}
 
 std::optional<std::pair<ValueId, ValueId>> operandPair(const ir::Function& function, const ir::Values& values,
                                                        Position position) {

@@ -9,20 +9,22 @@
 namespace ptxopt::passes::carry {
 namespace {
 
-constexpr unsigned kWordBits = 32;
-constexpr int64_t kBase = int64_t{1} << kWordBits;
+constexpr int64_t kBase = kWordMax + 1;
 using ir::kNone;
 
 class Shaper {
  public:
-  explicit Shaper(Netlist netlist) : netlist_(std::move(netlist)), nodes_(netlist_.nodes) {}
+  Shaper(Netlist netlist, Shaping shaping) : shaping_(shaping), netlist_(std::move(netlist)), nodes_(netlist_.nodes) {}
 
-  Netlist run(bool usesMasks) {
+  Netlist run() {
     renumber();
     orient();
     spellOutSharedCarries();
     renumber();
-    if (usesMasks) makeMasks();
+    if (shaping_.usesMasks) {
+      cancelConstants();
+      makeMasks();
+    }
     separateNegativeProducts();
     renumber();
     complementNegativeTerms();
@@ -88,7 +90,7 @@ class Shaper {
       if (operation < Operation::And || operation > Operation::Xor)
         std::ranges::for_each(nodes_[id].operands, readAsWord);
       for (const Addend& addend : nodes_[id].addends) {
-        (addend.isProduct() ? all[id].firm : all[id].slight) += addend.coefficient;
+        (addend.isProduct() && !shaping_.subtractsProducts ? all[id].firm : all[id].slight) += addend.coefficient;
         if (!addend.isProduct()) continue;
         readAsWord(addend.a);
         readAsWord(addend.b);
@@ -191,6 +193,22 @@ class Shaper {
     }
   }
 
+  // 1 - p is ~p, and p - 1 is -~p. A multiple of a bit that is spelled so would take a mask for every column above it.
+  void cancelConstants() {
+    for (Node& node : nodes_) {
+      if (node.kind != Node::Kind::Column) continue;
+      for (Addend& addend : node.addends) {
+        if (addend.coefficient < 0 && addend.a.inverted && !addend.isProduct()) complement(node, addend);
+      }
+      for (Addend& addend : node.addends) {
+        const bool cancels = std::abs(addend.coefficient) == 1 && (node.constant + addend.coefficient) % kBase == 0;
+        if (!cancels || addend.isProduct() || !nodes_[addend.a.node].isBit || node.isBit) continue;
+        complement(node, addend);
+      }
+      carryConstant(node);
+    }
+  }
+
   // With mask = p ? B - 1 : 0, -p is mask - B * p. One chain can add the mask; it could not take p beside its carry.
   void makeMasks() {
     boost::unordered_flat_map<std::pair<NodeId, bool>, NodeId> masks;
@@ -209,12 +227,14 @@ class Shaper {
     }
   }
 
+  // Unless it is added again further up: then the subtraction is the start of a mask, and not the end of one.
   [[nodiscard]] bool isSubtractedAbove(NodeId column, Ref bit) const {
-    for (; column != kNone; column = nodes_[column].next) {
+    std::vector<int32_t> above;
+    for (; column != kNone && above.size() < 2; column = nodes_[column].next) {
       const auto term = std::ranges::find(nodes_[column].addends, bit, &Addend::a);
-      if (term != nodes_[column].addends.end()) return term->coefficient == -1;
+      if (term != nodes_[column].addends.end()) above.push_back(term->coefficient);
     }
-    return false;
+    return !above.empty() && above.front() == -1 && above.back() < 0;
   }
 
   NodeId addMask(Ref bit) {
@@ -265,21 +285,30 @@ class Shaper {
     }
   }
 
-  // -x = ~x - (B - 1). What a constant has beyond one word moves up.
+  // x = (B - 1) - ~x
+  void complement(Node& column, Addend& addend) const {
+    column.constant += addend.coefficient * allOnes(nodes_[addend.a.node]);
+    addend.coefficient = -addend.coefficient;
+    addend.a.inverted = !addend.a.inverted;
+  }
+
+  // What a constant has beyond one word moves up.
+  void carryConstant(Node& column) {
+    if (column.next != kNone) nodes_[column.next].constant += column.constant >> kWordBits;
+    column.constant &= kBase - 1;
+  }
+
   void complementNegativeTerms() {
     for (Node& node : nodes_) {
       if (node.kind != Node::Kind::Column) continue;
       for (Addend& addend : node.addends) {
-        if (addend.coefficient > 0) continue;
-        node.constant += addend.coefficient * allOnes(nodes_[addend.a.node]);
-        addend.coefficient = -addend.coefficient;
-        addend.a.inverted = !addend.a.inverted;
+        if (addend.coefficient < 0) complement(node, addend);
       }
-      if (node.next != kNone) nodes_[node.next].constant += node.constant >> kWordBits;
-      node.constant &= kBase - 1;
+      carryConstant(node);
     }
   }
 
+  Shaping shaping_;
   Netlist netlist_;
   std::vector<Node>& nodes_;
   std::vector<int64_t> ranks_;
@@ -287,6 +316,6 @@ class Shaper {
 
 }  // namespace
 
-Netlist shaped(Netlist netlist, bool usesMasks) { return Shaper(std::move(netlist)).run(usesMasks); }
+Netlist shaped(Netlist netlist, Shaping shaping) { return Shaper(std::move(netlist), shaping).run(); }
 
 }  // namespace ptxopt::passes::carry

@@ -59,6 +59,8 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
              "shr.u64 v, y#, 32; and.b64 w, x#, 0xffffffff; mad.lo.u64 x#, v, w, y#;",
      .uses = 2},
     {.name = "MulHi64", .step = "mul.hi.u64 x#, x#, y#;"},
+    {.name = "SignedMulHi64", .step = "mul.hi.s64 x#, x#, y#;"},
+    {.name = "Min64", .step = "min.u64 x#, x#, y#; xor.b64 y#, y#, x#;", .scaffold = "xor.b64 y#, y#, x#;"},
 });
 static_assert(kBenchmarks.size() == static_cast<size_t>(ir::Primitive::Count));
 

@@ -15,7 +15,7 @@ namespace {
 using ir::Operand;
 
 // Instructions, and idioms of several. # is 32 or 64. A lower-case letter is a register of that size, or a constant;
-// it is written where it first stands as a result. w to z have 32 bits, W and X 64, and H to J 16; p, q, r and s are
+// it is written where it first stands as a result. w to z have 32 bits, W to Y 64, and H to J 16; p, q, r and s are
 // predicates. Digits are themselves, k is a constant, n a count, and m the top bit's place. [ and ] brace the operands
 // between them.
 constexpr auto kSnippets = std::to_array<std::string_view>({
@@ -95,6 +95,15 @@ constexpr auto kSnippets = std::to_array<std::string_view>({
     "mul.lo.u# d a k; mul.hi.u# e d k; mul.lo.u# f a k; neg.s# g a; setp.ne.u# p a 0",
     "selp.u# c 1 0 p; selp.u# d - 0 q; add.u# e c d; neg.s# f e; and.b# g f 1",
     "shl.b# d a 1; add.u# e d b",
+    "shl.b# d a n; shr.u# e b n; or.b# f d e; add.u# g f c; setp.lt.u# p g f",
+    "shl.b# d a 1; setp.lt.u# p d a; selp.u# e 1 0 p; bfi.b# f b e 1 m; add.u# g f c; setp.eq.u# q g f",
+    "add.u64 W X k; min.u64 Y W X",
+    "max.u64 W X Y",
+    "mul.hi.s64 W X Y",
+    "mul.lo.u32 w x 3; mul.wide.u32 W w 3; cvt.u64.u32 X x; sub.u64 Y X W",
+    "setp.lt.u# p a b; setp.ne.u# q a b; selp.pred r p s q",
+    "setp.gt.u# p a b; setp.ge.and.u# q a b r; or.pred s p q; setp.lt.u# t c d; setp.le.and.u# u c d s; or.pred p t u",
+    "setp.eq.u# p a 0; and.pred q p r; setp.ne.or.u# s b - q",
     "shr.u# d a n; shl.b# e b n; or.b# f d e",
 });
 
@@ -170,13 +179,14 @@ class ProgramWriter {
   Operand operandFor(char letter, unsigned size, bool isResult) {
     unsigned width = letter >= 'w' ? 32 : size;
     if (letter >= 'p' && letter <= 'u') width = 1;
-    if (letter == 'W' || letter == 'X') width = 64;
+    if (letter >= 'W' && letter <= 'Y') width = 64;
     if (letter >= 'H' && letter <= 'J') width = 16;
     const unsigned bits = tinyWidth(width, program.wordBits);
     const Operand constant = Operand::immediate(random_.bits() & ir::lowMask(bits));
     switch (letter) {
       case '0':
-      case '1': return Operand::immediate(letter == '1' ? 1 : 0);
+      case '1':
+      case '3': return Operand::immediate(static_cast<uint64_t>(letter - '0'));
       case '-': return Operand::immediate(ir::lowMask(bits));
       case 'k': return constant;
       case 'm': return Operand::immediate(bits - 1);
@@ -209,7 +219,9 @@ TEST_CASE("the lifter is right about each idiom on all 3-bit words") {
     for (const unsigned size : {32U, 32U, 32U, 64U, 64U, 64U}) {
       ProgramWriter writer(3, {64, 64, 32, 1}, ++seed);
       writer.append(snippet, size);
-      CHECK(lifterMistake(writer.program, carry::Reading::Loose) == "");
+      for (const auto reading : {carry::Reading::Loose, carry::Reading::Scaled}) {
+        CHECK(lifterMistake(writer.program, reading) == "");
+      }
     }
   }
 }
@@ -218,8 +230,9 @@ TEST_CASE("the lifter is right about programs on all 2-bit words") {
   for (uint64_t seed = 0; seed < programCount(); ++seed) {
     ProgramWriter writer(2, {64, 64, 32, 1}, seed);
     for (uint64_t count = 0; count < 2 + (seed % 9); ++count) writer.appendAny();
-    const auto reading = seed % 5 == 0 ? carry::Reading::Literal : carry::Reading::Loose;
-    CHECK(lifterMistake(writer.program, reading, seed % 4 == 0) == "");
+    using enum carry::Reading;
+    CHECK(lifterMistake(writer.program, std::array{Literal, Loose, Loose, Scaled, Scaled}.at(seed % 5),
+                        seed % 4 == 0) == "");
   }
 }
 

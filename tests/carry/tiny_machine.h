@@ -37,6 +37,8 @@ class TinyMachine {
       case Mul: return out(0, product());
       case Mad:
       case Madc: return sum(product(), in(3), false);
+      case Min: return out(0, std::is_lt(orderAt(1)) ? in(1) : in(2));
+      case Max: return out(0, std::is_lt(orderAt(1)) ? in(2) : in(1));
       case And: return out(0, in(1) & in(2));
       case Or: return out(0, in(1) | in(2));
       case Xor: return out(0, in(1) ^ in(2));
@@ -117,9 +119,13 @@ class TinyMachine {
   }
 
   // Of the operand at `first` with the next.
+  [[nodiscard]] std::strong_ordering orderAt(size_t first) const {
+    return static_cast<int64_t>(extended(first)) <=> static_cast<int64_t>(extended(first + 1));
+  }
+
   [[nodiscard]] bool compare(size_t first) const {
     using enum ir::Comparison;
-    const auto order = static_cast<int64_t>(extended(first)) <=> static_cast<int64_t>(extended(first + 1));
+    const auto order = orderAt(first);
     const ir::Comparison comparison = statement_->mnemonic->comparison;
     if (std::is_lt(order)) return comparison == Ne || comparison == Lt || comparison == Le;
     if (std::is_eq(order)) return comparison == Eq || comparison == Le || comparison == Ge;

@@ -239,6 +239,74 @@ class Arithmetic {
     return result;
   }
 
+  // x - y if that is not negative, behind a comparison that leaves at the first limb that differs.
+  Names reduceAfterEarlyExits(const Names& x, const Names& y) {
+    Names result;
+    for (const Name& limb : x) result.push_back(variable(limb));
+    const Name subtract = builder_.newLabel();
+    const Name done = builder_.newLabel();
+    // What a skipped block computes must not be offered to later code.
+    const Name condition = builder_.declare(Kind::Pred);
+    const auto leaveIf = [&](std::string_view comparison, size_t index, const Name& label) {
+      builder_.emit(typed(fmt::format("setp.{}.u", comparison)), {condition, x[index], y[index]});
+      builder_.emit(fmt::format("@{}{} bra", random_.oneIn(16) ? "!" : "", condition), {label});
+    };
+    for (size_t index = x.size(); index-- > 0;) {
+      const bool lessFirst = style(2) == 0;
+      leaveIf(lessFirst ? "lt" : "gt", index, lessFirst ? done : subtract);
+      leaveIf(random_.oneIn(2) ? "ne" : lessFirst ? "gt" : "lt", index, lessFirst ? subtract : done);
+      if (random_.oneIn(2)) builder_.emit(typed("mov.b"), {result[index], y[random_.oneIn(8) ? 0 : index]});
+    }
+    if (random_.oneIn(3)) builder_.emit("bra.uni", {done});
+    builder_.place(subtract);
+    for (size_t index = 0; index < x.size(); ++index)
+      builder_.emit(typed("sub.s"), {result[index], x[index], y[index]});
+    builder_.place(done);
+    return result;
+  }
+
+  // One limb longer than its operand.
+  Names shiftLeft(const Names& x) {
+    const uint64_t count = random_.oneIn(2) ? 1 : random_.between(1, width_ - 1);
+    Names result{op("shl.b", {x[0], std::to_string(count)})};
+    for (size_t index = 0; index < x.size(); ++index) {
+      result.push_back(op("shr.u", {x[index], std::to_string(width_ - count)}));
+      if (index + 1 < x.size())
+        result.back() = op("or.b", {result.back(), op("shl.b", {x[index + 1], std::to_string(count)})});
+    }
+    return result;
+  }
+
+  // Each limb on its own, as in small fields.
+  Names lanes(Names x, const Names& y) {
+    const uint64_t chosen = random_.below(width_ == 32 ? 4 : 2);
+    const Name signs = random_.pick({"cvt.u64.u32", "cvt.s64.s32"});
+    const Name hoisted = chosen == 2 ? wide(signs, {builder_.value(Kind::B32)}) : "";
+    for (size_t index = 0; index < x.size(); ++index) {
+      const Name limb = x[index];
+      if (chosen == 0)
+        x[index] = op(random_.pick({"min.u", "min.u", "max.u", "min.s"}), {op("add.s", {limb, y[index]}), limb});
+      if (chosen == 1)
+        x[index] = sum({op("mul.lo.s", {limb, y[index]}), op("mul.hi.s", {limb, y[index]})}, {y[0], limb}, false)[1];
+      if (chosen == 2) {
+        x[index] = variable(limb);
+        builder_.loop([&] {
+          const Name product =
+              wide("mul.lo.s64", {wide(random_.oneIn(8) ? "cvt.s64.s32" : signs, {x[index]}), hoisted});
+          builder_.emit("mov.b32", {x[index], halves(product).carry});
+        });
+      }
+      if (chosen == 3) {
+        const Name product = wide("mul.wide.u32", {limb, y[index]});
+        const Name multiple =
+            wide("mul.wide.u32", {op("mul.lo.s", {halves(product).limb, "0x88000001"}), "0x78000001"});
+        x[index] = stepIf(logic("setp.lt.u64", {product, multiple}), halves(wide("sub.s64", {product, multiple})).carry,
+                          false);
+      }
+    }
+    return x;
+  }
+
   Names shiftRight(Names x) {
     const uint64_t count = random_.between(1, width_ - 1);
     for (size_t index = 0; index < x.size(); ++index) {
@@ -261,13 +329,21 @@ class Arithmetic {
   // At least as long as x.
   Names step(const Names& x, const Names& y) {
     Names result;
-    switch (random_.below(10)) {
+    switch (random_.below(14)) {
       case 0:
       case 1: result = product(x, random_.oneIn(4) ? x : y); break;
       case 2: result = reduce(x, y); break;
       case 3: result = compareNumbers(x, y); break;
       case 4: result = shortSum(x, y, random_.oneIn(2)); break;
       case 5: result = shiftRight(sum(x, y, false)); break;
+      case 6: result = reduceAfterEarlyExits(x, y); break;
+      case 7: {
+        Names longer = y;
+        longer.push_back(y[0]);
+        result = sum(shiftLeft(x), longer, random_.oneIn(4));
+        break;
+      }
+      case 8: result = lanes(x, y); break;
       default: result = sum(x, y, random_.oneIn(2));
     }
     if (!random_.oneIn(3)) return result;
