@@ -12,7 +12,7 @@ constexpr uint64_t kUnknownLength = uint64_t{256} << 10;  // More than any GPU's
 
 }  // namespace
 
-Layout::Layout(std::initializer_list<const Module*> modules, uint64_t shift) {
+Layout::Layout(std::initializer_list<const Module*> modules, uint64_t slack) {
   // The function, the name, and how many of that name came before. Parameters have no name here.
   using Key = std::tuple<std::string_view, std::string_view, size_t>;
   std::map<Key, size_t> byKey;
@@ -40,8 +40,9 @@ Layout::Layout(std::initializer_list<const Module*> modules, uint64_t shift) {
     }
   }
 
-  begin_ = end_ = kFirstAddress + shift;
+  begin_ = end_ = kFirstAddress;
   for (Placement& placement : placements_) {
+    end_ += slack / placements_.size();
     const uint64_t unit = std::max(kPageBytes, 2 * placement.alignment);
     placement.address = (((end_ / unit) + 1) * unit) + placement.alignment;
     end_ = placement.address + placement.size + kPageBytes;

@@ -26,8 +26,8 @@ class Layout {
     boost::container::small_vector<std::pair<const Module*, const Variable*>, 2> declarations;
   };
 
-  // `shift` moves all variables up by so many bytes.
-  Layout(std::initializer_list<const Module*> modules, uint64_t shift = 0);
+  // `slack` is so many more bytes, shared out among the gaps before the variables.
+  Layout(std::initializer_list<const Module*> modules, uint64_t slack = 0);
 
   [[nodiscard]] uint64_t addressOf(const Variable& variable) const {
     return placements_[indices_.at(&variable)].address;

@@ -127,11 +127,14 @@ TEST_CASE("an undefined value hides no difference beside it") {
         "differs");
 }
 
-TEST_CASE("a generic pointer far outside its variable is undefined") {
-  const auto poking = [](const std::string& take, const std::string& space) {
-    return ".local .u32 x;" + take + " %rd1, x; st" + space + ".u32 [%rd1+0x100000], 0;";
-  };
-  CHECK(compareBodies(poking("cvta.local.u64", ""), poking("mov.u64", ".local")) == "unknown");
+TEST_CASE("a generic pointer outside its variable is undefined, even where it meets another") {
+  for (const unsigned distance : {0x100000, 0x400}) {
+    const auto poking = [&](std::string_view take, std::string_view space) {
+      return fmt::format(".local .u32 x; .global .u32 y[512]; {} %rd1, x; st{}.u32 [%rd1+{}], 0;", take, space,
+                         distance);
+    };
+    CHECK(compareBodies(poking("cvta.local.u64", ""), poking("mov.u64", ".local")) == "unknown");
+  }
 }
 
 TEST_CASE("pointers may alias") {

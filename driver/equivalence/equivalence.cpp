@@ -20,7 +20,7 @@ using Kind = Verdict::Kind;
 constexpr uint64_t kSlowdown = 50;
 // After this many runs that do not end, integer arguments stay small; after ten times as many, testing stops.
 constexpr unsigned kEndlessRuns = 2;
-constexpr uint64_t kLayoutShift = 0x0123'0000;
+constexpr uint64_t kSlack = 0x0123'0000;
 
 std::vector<uint64_t> signature(const ir::Function& function) {
   std::vector<uint64_t> sizes{function.isKernel ? 1U : 0U};
@@ -69,6 +69,7 @@ class Checker {
         aliasesDiffer_(aliasesIn(a) != aliasesIn(b)),
         options_(options),
         layout_({&a, &b}),
+        spreadLayout_({&a, &b}, kSlack),
         left_(a, layout_),
         right_(b, layout_) {}
 
@@ -107,8 +108,8 @@ class Checker {
       } else if (!difference) {
         verdict.kind = Kind::Tested;
         ++verdict.inputs;
-      } else if (pagesOutsideVariables(a, launch, 0) != pagesOutsideVariables(a, launch, kLayoutShift)) {
-        verdict.detail = "A follows a pointer far out of its variable";
+      } else if (reachIn(layout_, a, launch) != reachIn(spreadLayout_, a, launch)) {
+        verdict.detail = "A follows a pointer out of its variable";
       } else {
         const std::string doubt = doubtAbout(a, b, expected, actual);
         return {.function = verdict.function,
@@ -156,24 +157,29 @@ class Checker {
     return fmt::format("they differ unless {} of A is {} of B", unmatchedVariableOf(a), unmatchedVariableOf(b));
   }
 
-  // A generic pointer that strays from a variable is undefined, and shows by moving with the variable.
-  [[nodiscard]] std::vector<uint64_t> pagesOutsideVariables(const ir::Function& a, const ir::Launch& launch,
-                                                            uint64_t shift) const {
-    const ir::Layout layout({&a_}, shift);
+  // How A ends, and the pages outside all variables that it touches. A pointer that strays from its variable is
+  // undefined, and shows by changing one of the two when the variables move apart.
+  [[nodiscard]] std::pair<Ending, std::vector<uint64_t>> reachIn(const ir::Layout& layout, const ir::Function& a,
+                                                                 const ir::Launch& launch) const {
     std::vector<uint64_t> pages;
     ir::Launch watched = launch;
     watched.memory = [&](uint64_t address, uint64_t epoch, std::span<uint8_t, ir::kPageBytes> page) {
-      if (layout.near(address) == nullptr) pages.push_back(address);
-      launch.memory(layout.near(address) == nullptr ? address : address - shift, epoch, page);
+      if (const auto* placement = layout.near(address + ir::kPageBytes - 1)) {
+        address += layout_.addressOf(*placement->declarations[0].second) - placement->address;
+      } else {
+        pages.push_back(address);
+      }
+      launch.memory(address, epoch, page);
     };
-    ir::Interpreter(a_, layout).run(a, watched);
-    return pages;
+    const Ending ending = ir::Interpreter(a_, layout).run(a, watched).ending;
+    return {ending, pages};
   }
 
   const ir::Module& a_;
   bool aliasesDiffer_;
   const CheckOptions& options_;
   ir::Layout layout_;
+  ir::Layout spreadLayout_;
   ir::Interpreter left_;
   ir::Interpreter right_;
 };
