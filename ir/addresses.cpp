@@ -47,10 +47,6 @@ std::optional<LinearForm> LinearForm::plus(const LinearForm& other, int64_t fact
   return sum;
 }
 
-bool Access::isOne(const Statement& statement) {
-  return statement.is(Opcode::Ld) || statement.is(Opcode::St) || statement.is(Opcode::Ldu);
-}
-
 bool Access::mayOverlap(const Access& other) const {
   if (space == other.space && address.summands == other.address.summands) {
     return begin() < other.end() && other.begin() < end();

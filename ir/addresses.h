@@ -57,7 +57,10 @@ struct Atom {
 
 // What a ld, ldu or st reads or writes.
 struct Access {
-  static bool isOne(const Statement& statement);
+  static bool isOne(const Statement& statement) {
+    const Opcode opcode = statement.opcode();
+    return opcode == Opcode::Ld || opcode == Opcode::St || opcode == Opcode::Ldu;
+  }
   static size_t addressIndex(const Statement& access) { return access.is(Opcode::St) ? 0 : access.operands.size() - 1; }
   static unsigned sizeOf(const Statement& access) {
     return bitWidth(access.type()) / 8 * access.mnemonic->vectorLength;

@@ -103,12 +103,13 @@ Origin Pointers::result(const Value& value) const {
     case Opcode::Shr: return computedFrom(position, Kind::Index);
     default: break;
   }
+  // Any other instruction may pass a foreign address on, unless it masks that down to an index.
+  const Origin origin = computedFrom(position, Kind::Index);
+  bool readsForeign = false;
+  values_.forEachInput(position, [&](ValueId input) { readsForeign |= origins_[input].kind == Kind::Foreign; });
+  if (origin.kind != Kind::Index || !readsForeign) return origin;
   const bool isSmall = statement.is(Opcode::And) && analyses_.knownBits().operand(position, 0).max <= INT32_MAX;
-  Origin origin = computedFrom(position, Kind::Index);
-  values_.forEachInput(position, [&](ValueId input) {
-    if (!isSmall && origin.kind == Kind::Index && origins_[input].kind == Kind::Foreign) origin.kind = Kind::Foreign;
-  });
-  return origin;
+  return {.kind = isSmall ? Kind::Index : Kind::Foreign};
 }
 
 // `least`, unless a pointer has a part in it.

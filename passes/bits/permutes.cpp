@@ -24,6 +24,7 @@ using ir::ValueId;
 // More than any one word can usefully be made of.
 constexpr size_t kLargestCone = 64;
 constexpr size_t kMostNeighbours = 16;
+constexpr unsigned kStepsForFourWords = 3;
 
 // Every shuffle that could be cheaper has one of these.
 bool mayMoveBytes(const Statement& statement) {
@@ -201,7 +202,8 @@ class PermuteSelection {
     plan(alone, root);
     unsigned cost = 0;
     for (const ValueId id : cone) cost += costOf(id);
-    return cone.size() <= kLargestCone && cost <= alone.cost() && (alone.cost() != 3 || cost < 3);
+    const bool mayShareSteps = alone.cost() == kStepsForFourWords && cost == kStepsForFourWords;
+    return cone.size() <= kLargestCone && cost <= alone.cost() && !mayShareSteps;
   }
 
   void improve(const std::vector<ValueId>& group) {

@@ -23,7 +23,7 @@ using ir::Type;
 constexpr std::array kLaneTypes{Type::S8, Type::U8, Type::S16, Type::U16};
 
 // Whether the low bits of the term are x, taken as signed and clamped to the range of the type.
-bool isClampOf(const Term& term, const Term& x, Type lane) {
+bool isClampOf(const PassContext& context, const Term& term, const Term& x, Type lane) {
   const auto laneBits = static_cast<uint32_t>(ir::lowMask(ir::bitWidth(lane)));
   const auto minusOne = static_cast<uint32_t>(ir::lowMask(x.width()));
   const uint32_t most = ir::isSigned(lane) ? laneBits / 2 : laneBits;
@@ -36,9 +36,10 @@ bool isClampOf(const Term& term, const Term& x, Type lane) {
   };
   const Range above{.least = most + 1, .most = minusOne / 2};
   const Range below{.least = above.most + 1, .most = (least - 1) & minusOne};
+  if (!gives(above, most)) return false;
+  if (!gives(below, least) && context.analyses.knownBits()[x.value()].max > above.most) return false;
   // A compare may put each bound on either side, so the bounds are run alone.
-  if (!gives(above, most) || !gives(below, least) || !keeps(Range::only(most)) || !keeps(Range::only(least)))
-    return false;
+  if (!keeps(Range::only(most)) || !keeps(Range::only(least))) return false;
   if (!ir::isSigned(lane)) return keeps({.least = 1, .most = most - 1});
   return keeps({.least = 0, .most = most - 1}) && keeps({.least = least + 1, .most = minusOne});
 }
@@ -64,7 +65,7 @@ std::optional<Lane> matchLane(const PassContext& context, std::span<const ir::By
   if (values.definition(id) == nullptr) return std::nullopt;
   const Term clamped = context.term(values[id].position, values[id].operand);
   for (const Term& x : ir::possibleInputs(clamped)) {
-    if (x.width() > ir::bitWidth(type) && x.width() <= 32 && isClampOf(clamped, x, type)) {
+    if (x.width() > ir::bitWidth(type) && x.width() <= 32 && isClampOf(context, clamped, x, type)) {
       return Lane{.source = x, .savesClamp = clamped.hasOneUse()};
     }
   }

@@ -40,7 +40,7 @@ struct Half {
 };
 
 struct Operation {
-  Opcode opcode;
+  std::string_view name;  // add, sub or mul
   Half a;
   Half b;
 };
@@ -81,7 +81,9 @@ class Narrowing {
     }
     const auto a = matchWidened(term[0], type);
     const auto b = matchWidened(term[1], type);
-    return a && b ? std::optional(Operation{term.opcode(), *a, *b}) : std::nullopt;
+    return a && b
+               ? std::optional(Operation{.name = std::string_view(term.mnemonic().text).substr(0, 3), .a = *a, .b = *b})
+               : std::nullopt;
   }
 
   static std::optional<Half> halfAt(const std::optional<ir::ByteMap>& map, size_t first) {
@@ -129,17 +131,13 @@ class Narrowing {
     const Operand a = use(operation.a, position);
     const Operand b = use(operation.b, position);
     if (type == Type::F16 || context_.target().supports(ir::gates::kBfloatArithmetic)) {
-      const std::string_view name = operation.opcode == Opcode::Mul   ? "mul"
-                                    : operation.opcode == Opcode::Add ? "add"
-                                                                      : "sub";
-      return rewriter.compute(position, fmt::format("{}.rn.{}", name, ir::nameOf(type)), {a, b});
+      return rewriter.compute(position, fmt::format("{}.rn.{}", operation.name, ir::nameOf(type)), {a, b});
     }
     // Before sm_90 there is only fma. Adding -0 and multiplying by 1 or -1 are exact.
     const auto constant = [&](uint64_t bits) { return use({.constant = bits}, position); };
-    if (operation.opcode == Opcode::Mul)
-      return rewriter.compute(position, "fma.rn.bf16", {a, b, constant(kBfloatMinusZero)});
+    if (operation.name == "mul") return rewriter.compute(position, "fma.rn.bf16", {a, b, constant(kBfloatMinusZero)});
     return rewriter.compute(position, "fma.rn.bf16",
-                            {b, constant(operation.opcode == Opcode::Add ? kBfloatOne : kBfloatMinusOne), a});
+                            {b, constant(operation.name == "add" ? kBfloatOne : kBfloatMinusOne), a});
   }
 
   PassContext& context_;

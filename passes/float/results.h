@@ -5,7 +5,7 @@
 
 namespace ptxopt::passes {
 
-// The used results of selects, guarded moves and phis, in the order of their dominators.
+// The used phis, selects and guarded moves whose condition may be a test of a float.
 std::vector<Term> findChoices(const PassContext& context);
 
 // The statement before which the result's new sources are to be computed and used.

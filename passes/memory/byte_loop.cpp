@@ -60,7 +60,10 @@ class ByteLoopMatcher {
     for (Position position = block_.begin + 1; position + 1 < block_.end; ++position) {
       const Statement& statement = body_[position];
       if (statement.kind == Statement::Kind::Location || statement.kind == Statement::Kind::Label) continue;
-      if (statement.kind == Statement::Kind::Pragma && !hasInstruction && !context_.isDescribed(position + 1)) continue;
+      if (statement.kind == Statement::Kind::Pragma && !hasInstruction && !context_.isDescribed(position + 1)) {
+        loop_.isRolled = true;
+        continue;
+      }
       if (!statement.isInstruction() || !canBeRepeated(statement)) return false;
       hasInstruction = true;
       if (statement.effect() == ir::Effect::Pure) continue;
@@ -70,7 +73,8 @@ class ByteLoopMatcher {
     }
     if (loop_.store == ir::kNone) return false;
     loop_.size = ir::Access::sizeOf(body_[loop_.store]);
-    return true;
+    // The pragma on a loop over words is its author's.
+    return loop_.size == 1 || !loop_.isRolled;
   }
 
   [[nodiscard]] bool storesLoadOrInvariant() const {

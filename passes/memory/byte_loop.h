@@ -20,6 +20,7 @@ struct ByteLoop {
   ir::Position load = ir::kNone;  // Of what is stored, unless that is the same on every trip.
   ir::Position store = ir::kNone;
   unsigned size = 0;
+  bool isRolled = false;  // By `.pragma "nounroll"`.
   // The addresses on the first trip.
   ir::LinearForm source;
   ir::LinearForm destination;

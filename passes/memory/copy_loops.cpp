@@ -10,6 +10,7 @@
 #include "passes/memory/byte_loop.h"
 #include "passes/memory/memory.h"
 #include "passes/memory/pieces.h"
+#include "passes/memory/variable_alignment.h"
 
 namespace ptxopt::passes {
 namespace {
@@ -27,8 +28,6 @@ constexpr uint64_t kMostTripsOverWords = 128;
 
 unsigned alignmentOf(uint64_t number) { return 1U << std::countr_zero(number | kWidestChunk); }
 
-bool isPragma(const Statement& statement) { return statement.kind == Statement::Kind::Pragma; }
-
 // Whether the loop is entered from `and t, x, mask;  setp.ne p, t, 0;  @p bra`, as the one that this pass leaves is.
 bool followsAlignmentTest(const PassContext& context, const ByteLoop& loop) {
   const ir::ControlFlow& flow = context.analyses.flow();
@@ -42,11 +41,8 @@ bool followsAlignmentTest(const PassContext& context, const ByteLoop& loop) {
 }
 
 bool isWorthWidening(const PassContext& context, const ByteLoop& loop) {
-  const ir::Block& block = context.analyses.flow()[loop.block];
-  const auto body = context.function.body.begin();
-  const bool isRolled = std::any_of(body + block.begin, body + block.end, isPragma);
-  if (loop.size > 1) return !isRolled && loop.trips >= kFewestTrips && loop.trips <= kMostTripsOverWords;
-  return (loop.trips == 0 || loop.trips >= kFewestTrips) && !(isRolled && followsAlignmentTest(context, loop));
+  if (loop.size > 1) return loop.trips >= kFewestTrips && loop.trips <= kMostTripsOverWords;
+  return (loop.trips == 0 || loop.trips >= kFewestTrips) && !(loop.isRolled && followsAlignmentTest(context, loop));
 }
 
 class LoopWidener {
@@ -61,10 +57,9 @@ class LoopWidener {
         block_(context.analyses.flow()[loop.block]),
         at_(block_.begin + 1) {}
 
-  void run() {
-    if (!loop_.isFill()) sides_.push_back(describe(loop_.load, loop_.source));
-    sides_.push_back(describe(loop_.store, loop_.destination));
-    chunk_ = std::ranges::min(sides_, {}, &Side::likely).likely;
+  void run(VariableAligner& aligner) {
+    chooseChunk();
+    if (alignArrays(aligner)) return;
     if (const std::string_view reason = findObstacle(); !reason.empty()) {
       return context_.remark(false, loop_.store, fmt::format("byte loop not widened: {}", reason));
     }
@@ -97,6 +92,7 @@ class LoopWidener {
  private:
   struct Side {
     Position access;
+    bool isInVariable;
     unsigned proven;
     unsigned likely;  // If the pointers in the address are aligned.
     Operand address;  // On the next trip.
@@ -104,13 +100,49 @@ class LoopWidener {
 
   [[nodiscard]] uint64_t length() const { return loop_.trips * loop_.size; }
 
-  Side describe(Position access, const ir::LinearForm& start) {
+  // Addresses that are the same way past a boundary are aligned after a head of smaller pieces.
+  void chooseChunk() {
+    const auto tryHead = [&](unsigned head) {
+      std::vector<Side> sides;
+      if (!loop_.isFill()) sides.push_back(describe(loop_.load, loop_.source, head));
+      sides.push_back(describe(loop_.store, loop_.destination, head));
+      const unsigned chunk = std::ranges::min(sides, {}, &Side::likely).likely;
+      if (chunk <= chunk_) return;
+      sides_ = std::move(sides);
+      chunk_ = chunk;
+      head_ = head % chunk;
+    };
+    tryHead(0);
+    const auto head =
+        static_cast<unsigned>(-alignment_.reduce(loop_.destination, kWidestChunk).constant) % kWidestChunk;
+    if (head % loop_.size == 0 && length() >= 2 * kWidestChunk) tryHead(head);
+  }
+
+  // Returns whether it raised the alignment of an array that alone keeps the chunks small.
+  bool alignArrays(VariableAligner& aligner) const {
+    const auto isLimit = [&](const Side& side) { return side.likely == chunk_; };
+    const auto isOtherLimit = [&](const Side& side) { return isLimit(side) && !side.isInVariable; };
+    if (chunk_ == kWidestChunk || std::ranges::any_of(sides_, isOtherLimit)) return false;
+    return std::ranges::count_if(
+               sides_, [&](const Side& side) { return isLimit(side) && aligner.alignArrayOf(side.access); }) > 0;
+  }
+
+  Side describe(Position access, ir::LinearForm start, unsigned head) {
+    start.constant += head;
     const ir::Residue residue = alignment_.residueOf(start, at_, 2, kWidestChunk);
     const unsigned proven = alignmentOf(residue.remainder | residue.modulus);
     const ir::LinearForm reduced = alignment_.reduce(start, kWidestChunk);
     unsigned likely = alignmentOf(static_cast<uint64_t>(reduced.constant));
     for (const ir::Summand& summand : reduced.summands) likely = std::min(likely, likelyAlignment(summand));
-    return {.access = access, .proven = proven, .likely = residue.remainder == 0 ? std::max(likely, proven) : proven};
+    const bool isInVariable = std::ranges::any_of(reduced.summands, [&](const ir::Summand& summand) {
+      const ir::Atom& atom = addresses_[summand.atom];
+      return atom.kind == ir::Atom::Kind::Address &&
+             (atom.variable->space == ir::Space::Local || atom.variable->space == ir::Space::Shared);
+    });
+    return {.access = access,
+            .isInVariable = isInVariable,
+            .proven = proven,
+            .likely = residue.remainder == 0 ? std::max(likely, proven) : proven};
   }
 
   [[nodiscard]] unsigned likelyAlignment(const ir::Summand& summand) const {
@@ -140,7 +172,7 @@ class LoopWidener {
 
   void erasePragmas() {
     for (Position position = block_.begin; position < block_.end; ++position) {
-      if (!isPragma(body_[position])) continue;
+      if (body_[position].kind != Statement::Kind::Pragma) continue;
       rewriter_.erase(position);
       at_ = position + 1;
     }
@@ -194,8 +226,8 @@ class LoopWidener {
     for (const Side& side : sides_) {
       if (side.proven >= chunk_) continue;
       Operand low = resize(rewriter_, at_, Operand::reg(side.address.id), widthOf(side.address), 32, false);
-      if (side.address.offset() != 0) {
-        low = rewriter_.compute(at_, "add.s32", {low, Operand::immediate(side.address.bits)});
+      if (const uint64_t offset = (side.address.bits + head_) % chunk_; offset != 0) {
+        low = rewriter_.compute(at_, "add.s32", {low, Operand::immediate(offset)});
       }
       bits = bits.isRegister() ? rewriter_.compute(at_, "or.b32", {bits, low}) : low;
     }
@@ -227,8 +259,8 @@ class LoopWidener {
     }
   }
 
-  // Leaves the addresses at the end of what it has done.
-  void emitWideLoop(uint64_t trips) {
+  // Moves the addresses on by as much as it has done.
+  void emitWideLoop(int64_t offset, uint64_t trips) {
     for (Side& side : sides_) {
       const std::string mov = fmt::format("mov.b{}", widthOf(side.address));
       side.address.id = rewriter_.compute(at_, mov, {Operand::reg(side.address.id)}).id;
@@ -236,7 +268,7 @@ class LoopWidener {
     const Operand left = rewriter_.compute(at_, "mov.b32", {Operand::immediate(trips)});
     const Operand top = newLabel();
     rewriter_.insertBefore(at_, Statement::label(top.id));
-    emitChunk(0, chunk_);
+    emitChunk(offset, chunk_);
     for (const Side& side : sides_) advance(side.address.id, chunk_);
     advance(left.id, -1);
     branch(rewriter_.compute(at_, "setp.ne.s32", {left, Operand::immediate(0)}), top);
@@ -244,12 +276,17 @@ class LoopWidener {
 
   // For a constant length.
   void emitAllChunks() {
-    uint64_t rest = length();
+    int64_t offset = 0;
+    for (unsigned size = 1; size < chunk_; size *= 2) {
+      if ((head_ & size) == 0) continue;
+      emitChunk(offset, size);
+      offset += size;
+    }
+    uint64_t rest = length() - head_;
     if (rest / chunk_ > kMostUnrolledChunks) {
-      emitWideLoop(rest / chunk_);
+      emitWideLoop(offset, rest / chunk_);
       rest %= chunk_;
     }
-    int64_t offset = 0;
     for (unsigned size = chunk_; size > 0; size /= 2) {
       for (; rest >= size; rest -= size, offset += size) emitChunk(offset, size);
     }
@@ -307,7 +344,8 @@ class LoopWidener {
   Position at_;              // New code goes right after the loop's label, so that every way in leads to it.
   std::vector<Side> sides_;  // The load, if any, then the store.
   unsigned chunk_ = 0;
-  Operand fill_;  // A word of what a fill stores.
+  unsigned head_ = 0;  // The bytes before the first chunk.
+  Operand fill_;       // A word of what a fill stores.
   // Operands of the next trip.
   Operand stored_;
   ir::Operands exitTest_;
@@ -321,6 +359,7 @@ void widenByteLoops(PassContext& context) {
   const ir::ControlFlow& flow = context.analyses.flow();
   ir::Addresses addresses(context.function, context.analyses);
   std::optional<ir::Alignment> alignment;
+  VariableAligner aligner(context);
   for (const ir::BlockId id : flow.preorder()) {
     const ir::Block& block = flow[id];
     if (std::ranges::count(block.successors, id) == 0 || !body[block.end - 1].isGuarded()) continue;
@@ -330,7 +369,7 @@ void widenByteLoops(PassContext& context) {
       alignment.emplace(context.function, context.analyses, addresses,
                         ir::Alignment::Assumptions{.ofPointerParameters = context.options.assumedAlignment});
     }
-    LoopWidener(context, addresses, *alignment, *loop).run();
+    LoopWidener(context, addresses, *alignment, *loop).run(aligner);
   }
 }
 

@@ -9,7 +9,7 @@
 #include "passes/memory/chunks.h"
 #include "passes/memory/memory.h"
 #include "passes/memory/pieces.h"
-#include "passes/memory/shared_alignment.h"
+#include "passes/memory/variable_alignment.h"
 
 namespace ptxopt::passes {
 namespace {
@@ -45,7 +45,7 @@ class Merger {
         body_(context.function.body),
         mergesStores_(mergesStores),
         addresses_(context.function, context.analyses),
-        sharedAligner_(context) {}
+        aligner_(context) {}
 
   void run() {
     const ir::ControlFlow& flow = context_.analyses.flow();
@@ -159,8 +159,7 @@ class Merger {
     if (!alignment_) alignment_.emplace(alignmentWith(0));
     const ir::Residue proven = residue(*alignment_, group);
     const std::vector<Chunk> chunks = findChunks(group, proven, &*alignment_);
-    // The next run makes use of an alignment that has been raised.
-    if (gainsByAligning(group, proven, chunks) && sharedAligner_.alignArrayOf(group.front()->position)) return;
+    if (gainsByAligning(group, proven, chunks) && aligner_.alignArrayOf(group.front()->position)) return;
     for (const Chunk& chunk : chunks) {
       if (pays(chunk)) emit(chunk);
     }
@@ -256,7 +255,7 @@ class Merger {
   ir::Addresses addresses_;
   std::optional<ir::Alignment> alignment_;
   std::optional<ir::Alignment> hopeful_;  // As if all shared arrays were aligned.
-  SharedAligner sharedAligner_;
+  VariableAligner aligner_;
   std::map<const ir::Mnemonic*, std::string> qualifiers_;
 };
 

@@ -195,43 +195,47 @@ class StackForwarding {
                       fmt::format("{} is not read in place: the read would be misaligned", parameter.name));
       return false;
     }
-
-    Rewriter& rewriter = context_.rewriter;
-    const size_t index = Access::addressIndex(statement);
-    Statement read = statement;
-    read.mnemonic = &context_.module.mnemonics[fmt::format(
-        "ld.param{}.{}",
-        statement.mnemonic->vectorLength > 1 ? fmt::format(".v{}", statement.mnemonic->vectorLength) : "",
-        ir::nameOf(statement.type()))];
-    read.operands[index] = Operand::symbol(mirror.parameter).at(load.offset.constant + mirror.shift);
-    if (!load.offset.summands.empty()) {
-      const Operand offset = offsets_.twinOf(load.position, index);
-      const unsigned width = ir::bitWidth(context_.function.typeOf(offset.id));
-      const Operand start =
-          rewriter.compute(load.position, fmt::format("mov.u{}", width), {Operand::symbol(mirror.parameter)});
-      const Operand address =
-          rewriter.compute(load.position, fmt::format("add.s{}", width), {start, Operand::reg(offset.id)});
-      read.operands[index] = address.at(offset.offset() + mirror.shift);
-    }
-    read.operands[index].slot = statement.operands[index].slot;
-    rewriter.replace(load.position, std::move(read));
+    redirect(load, mirror);
     context_.count("memory.parameters-read-in-place");
     context_.remark(true, load.position, fmt::format("read {} in place, not from its copy", parameter.name));
     return true;
   }
 
+  void redirect(const Use& load, const Mirror& mirror) {
+    Rewriter& rewriter = context_.rewriter;
+    Statement read = body_[load.position];
+    const size_t index = Access::addressIndex(read);
+    const Operand parameter = Operand::symbol(mirror.parameter);
+    Operand address = parameter.at(load.offset.constant + mirror.shift);
+    if (!load.offset.summands.empty()) {
+      const Operand offset = offsets_.twinOf(load.position, index);
+      const unsigned width = ir::bitWidth(context_.function.typeOf(offset.id));
+      const Operand start = rewriter.compute(load.position, fmt::format("mov.u{}", width), {parameter});
+      address = rewriter.compute(load.position, fmt::format("add.s{}", width), {start, Operand::reg(offset.id)})
+                    .at(offset.offset() + mirror.shift);
+    }
+    address.slot = read.operands[index].slot;
+    read.operands[index] = address;
+    const unsigned length = read.mnemonic->vectorLength;
+    const std::string shape = length > 1 ? fmt::format(".v{}", length) : "";
+    read.mnemonic = &context_.module.mnemonics[fmt::format("ld.param{}.{}", shape, ir::nameOf(read.type()))];
+    rewriter.replace(load.position, std::move(read));
+  }
+
+  // A plain load of one or two bytes from an index that is known only at run time.
+  [[nodiscard]] bool isLookup(const Use& load) const {
+    const Statement& statement = body_[load.position];
+    return !load.offset.summands.empty() && Access::sizeOf(statement) <= 2 && statement.mnemonic->vectorLength == 1 &&
+           std::ranges::all_of(statement.operands, &Operand::isRegister) && !statement.isGuarded() &&
+           !context_.isDescribed(load.position) && context_.target().supports(ir::gates::kPermute);
+  }
+
   // st.local.v2.b32 [d], {a, b};  ld.local.u8 x, [d+i]   =>   prmt.b32 t, a, b, i;  and.b32 x, t, 255
   // Each byte that the load can reach has one store, which comes before the load on every path.
   bool readRegisters(const Use& load, std::span<const Content> contents) {
-    const Statement& statement = body_[load.position];
-    const unsigned size = Access::sizeOf(statement);
+    const unsigned size = Access::sizeOf(body_[load.position]);
     const int64_t begin = load.begin & ~int64_t{3};
-    if (load.offset.summands.empty() || !statement.operands.back().isRegister() || size > 2 ||
-        statement.mnemonic->vectorLength > 1 || statement.isGuarded() || contents.empty() ||
-        load.end - begin > kLargestTable || !context_.target().supports(ir::gates::kPermute) ||
-        !statement.operands[0].isRegister() || context_.isDescribed(load.position)) {
-      return false;
-    }
+    if (!isLookup(load) || contents.empty() || load.end - begin > kLargestTable) return false;
     const auto pieces = findTable(load, contents, begin);
     if (!pieces) return false;
 
@@ -245,8 +249,10 @@ class StackForwarding {
       selector = rewriter.compute(at, "add.s32",
                                   {selector, Operand::immediate(static_cast<uint64_t>(index.offset() - begin))});
     }
-    if (size == 2)
+    // The second nibble of the selector picks the next byte.
+    if (size == 2) {
       selector = rewriter.compute(at, "mad.lo.s32", {selector, Operand::immediate(0x11), Operand::immediate(0x10)});
+    }
     const Operand chosen = rewriter.compute(at, "prmt.b32", {words[0], words[1], selector});
     extractPiece(context_, {.position = at, .operand = 0, .offset = 0, .size = size}, {&chosen, 1}, 4);
     rewriter.erase(at);
@@ -301,10 +307,15 @@ class StackForwarding {
 }  // namespace
 
 void forwardStackObjects(PassContext& context) {
-  const auto isLocalStore = [](const Statement& at) {
-    return at.is(ir::Opcode::St) && at.mnemonic->space == ir::Space::Local;
+  const ir::Function& function = context.function;
+  const auto isLocal = [](const Statement& at) { return Access::isOne(at) && at.mnemonic->space == ir::Space::Local; };
+  const auto storesLocal = [&](const Statement& at) { return isLocal(at) && at.is(ir::Opcode::St); };
+  const auto mayLookUp = [&](const Statement& at) {
+    return isLocal(at) && at.is(ir::Opcode::Ld) && Access::sizeOf(at) <= 2;
   };
-  if (context.function.variables.empty() || std::ranges::none_of(context.function.body, isLocalStore)) return;
+  if (function.variables.empty() || std::ranges::none_of(function.body, storesLocal)) return;
+  const bool takesStruct = function.isKernel && std::ranges::any_of(function.parameters, &ir::Variable::isArray);
+  if (!takesStruct && std::ranges::none_of(function.body, mayLookUp)) return;
   StackForwarding(context).run();
 }
 

@@ -1,4 +1,4 @@
-#include "passes/memory/shared_alignment.h"
+#include "passes/memory/variable_alignment.h"
 
 #include <spdlog/fmt/fmt.h>
 
@@ -23,12 +23,13 @@ bool isDeclaredAlone(const std::vector<ir::Variable*>& variables, const ir::Vari
 std::string_view findObstacle(const PassContext& context, const ir::Variable& variable) {
   const ir::Function& function = context.function;
   if (variable.alignment >= kVectorSize) return "it is aligned already";
-  if (!function.isKernel || variable.linkage != ir::Linkage::Internal || variable.users != 1) {
-    return "it does not belong to one kernel alone";
-  }
+  if (variable.linkage != ir::Linkage::Internal || variable.users != 1)
+    return "it does not belong to one function alone";
   if (!isDeclaredAlone(function.variables, variable) || !isDeclaredAlone(context.module.globals, variable)) {
     return "it is declared together with another";
   }
+  if (variable.space == ir::Space::Local) return "";
+  if (!function.isKernel) return "it does not belong to one kernel alone";
   if (std::ranges::any_of(function.body, [](const ir::Statement& at) { return at.isCall(); })) {
     return "a function that is called may need shared memory too";
   }
@@ -51,7 +52,7 @@ std::string_view findObstacle(const PassContext& context, const ir::Variable& va
 
 }  // namespace
 
-bool SharedAligner::alignArrayOf(ir::Position access) {
+bool VariableAligner::alignArrayOf(ir::Position access) {
   if (!pointers_) pointers_.emplace(context_.module, context_.function, context_.analyses);
   ir::Variable* variable =
       pointers_->operand(access, ir::Access::addressIndex(context_.function.body[access])).variable;
@@ -64,7 +65,7 @@ bool SharedAligner::alignArrayOf(ir::Position access) {
   variable->alignment = kVectorSize;
   variable->realigned = true;
   context_.rewriter.markChanged();
-  context_.count("memory.shared-arrays-aligned");
+  context_.count(variable->space == ir::Space::Local ? "memory.local-arrays-aligned" : "memory.shared-arrays-aligned");
   context_.remark(true, access, fmt::format("aligned {} to {} bytes", variable->name, kVectorSize));
   return wasAligned_[variable] = true;
 }
