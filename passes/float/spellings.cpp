@@ -75,7 +75,10 @@ bool mayTestForSubnormal(const ir::Statement& statement) {
 
 std::optional<Term> matchFlush(const Term& term) {
   if (term.width() != 32) return std::nullopt;
-  if (term.is(Opcode::Cvt)) return isFlushingConversion(*term.definition()) ? std::optional(term[0]) : std::nullopt;
+  if (term.is(Opcode::Cvt)) {
+    const bool flushes = isFlushingConversion(*term.definition()) && term[0].dominates(term);
+    return flushes ? std::optional(term[0]) : std::nullopt;
+  }
   // A constant mask treats all numbers alike.
   const bool chooses =
       term.definition() == nullptr || term.is(Opcode::Selp) || (term.is(Opcode::And) && !term[1].constant());
