@@ -54,7 +54,7 @@ uint64_t boundaryWord(Random& random, unsigned width, const Hints& hints) {
     case 2:
     case 3: word = ~uint64_t{0} + nudge; break;
     case 4: word = (uint64_t{1} << (width - 1)) + nudge; break;
-    case 5: word = (uint64_t{1} << random.below(width)) - random.below(2); break;
+    case 5: word = (uint64_t{1} << random.below(width)) + nudge; break;
     case 6: word = ~uint64_t{0} << (random.oneIn(2) ? width / 2 : random.below(width)); break;
     case 7: word = hints.constants.empty() ? random.below(70) : random.pick(hints.constants) + nudge; break;
     default: word = random.bits();

@@ -101,9 +101,10 @@ class Bits {
     for (uint64_t count = random_.between(1, 4); count > 0; --count) {
       const auto type = [&] { return random_.pick({"u8", "s8", "u16", "s16", "u32", "s32"}); };
       const Names types{type(), type()};
+      const Name constant = builder_.constant(32);
       switch (random_.below(5)) {
         case 0: value = word("mov.b32", {builder_.compute(Kind::F32, "mov.b32", {value})}); break;
-        case 1: value = word(random_.pick({"and.b32", "or.b32", "mul.lo.s32"}), {value, builder_.constant(32)}); break;
+        case 1: value = word(random_.pick({"and.b32", "or.b32", "mul.lo.s32"}), {value, constant}); break;
         case 2: value = word("cvt.u32.u64", {wide("shr.u64", {wide("cvt.s64." + types[0], {value}), "32"})}); break;
         default: value = word("cvt." + types[0] + '.' + types[1], {value});
       }

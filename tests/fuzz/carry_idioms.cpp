@@ -14,7 +14,6 @@ struct Column {
   Name carry;
 };
 
-// Arguments that emit code stand in braced lists or in statements of their own, which fixes their order.
 class Arithmetic {
  public:
   explicit Arithmetic(ProgramBuilder& builder) : builder_(builder), random_(builder.random) {}
@@ -104,7 +103,8 @@ class Arithmetic {
 
   Name eitherBit(const Name& first, const Name& second) {
     if (random_.oneIn(2)) return bitOf(logic("or.pred", {first, second}));
-    return op(random_.pick({"or.b", "add.s", "xor.b"}), {bitOf(first), bitOf(second)});
+    const Names bits{bitOf(first), bitOf(second)};
+    return op(random_.pick({"or.b", "add.s", "xor.b"}), bits);
   }
 
   Name carryOf(const Name& sum, const Name& a, const Name& b) {
@@ -321,7 +321,8 @@ class Arithmetic {
   Names shortSum(Names x, const Names& y, bool subtracts) {
     const Name low = op(subtracts ? "sub.s" : "add.s", {x[0], y[0]});
     const Name carries = subtracts ? below(x[0], y[0]) : carryOf(low, x[0], y[0]);
-    x.back() = stepIf(carries, op(subtracts ? "sub.s" : "add.s", {x.back(), y.back()}), subtracts != random_.oneIn(8));
+    const Name high = op(subtracts ? "sub.s" : "add.s", {x.back(), y.back()});
+    x.back() = stepIf(carries, high, subtracts != random_.oneIn(8));
     if (x.size() > 1) x[0] = low;
     return x;
   }

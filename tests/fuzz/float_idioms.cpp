@@ -47,7 +47,10 @@ class Floats {
     switch (random_.below(3)) {
       case 0: return test("testp.subnormal.f32", {value});
       case 1: return test("setp.eq.s32", {word("and.b32", {bitsOf(value), "0x7f800000"}), "0"});
-      default: return test(random_.oneIn(8) ? "setp.ltu.f32" : "setp.lt.f32", {real("abs.f32", {value}), "0f00800000"});
+      default: {
+        const Name magnitude = real("abs.f32", {value});
+        return test(random_.oneIn(8) ? "setp.ltu.f32" : "setp.lt.f32", {magnitude, "0f00800000"});
+      }
     }
   }
 

@@ -72,11 +72,12 @@ void proveAlignment(ProgramBuilder& builder, const Region& region) {
 void interrupt(ProgramBuilder& builder, const Region& region) {
   auto& random = builder.random;
   const unsigned bytes = 1U << random.below(3);
+  const uint64_t offset = bytes * random.below(8);
   switch (random.below(4)) {
-    case 0: return access(builder, chooseRegion(builder, true), bytes * random.below(8), bytes, true, "");
+    case 0: return access(builder, chooseRegion(builder, true), offset, bytes, true, "");
     case 1: return access(builder, indexed(builder, region, bytes), 0, bytes, region.space == ".local", "");
     case 2: return builder.emit("membar.gl", {});
-    default: return access(builder, region, bytes * random.below(8), bytes, false, "");
+    default: return access(builder, region, offset, bytes, false, "");
   }
 }
 
@@ -133,8 +134,8 @@ void addByteLoop(ProgramBuilder& builder) {
   if (copies) builder.emit("ld" + source.space + ".b8", {byte, moved(builder, source, index).at(0)});
   builder.emit("st" + destination.space + ".b8", {moved(builder, destination, index).at(0), byte});
   builder.emit("add.s64", {index, index, "1"});
-  builder.emit(random.pick({"setp.lt.u64", "setp.ne.s64"}),
-               {again, index, random.pick({"48", "48", "32", "40", "37"})});
+  const Name length = random.pick({"48", "48", "32", "40", "37"});
+  builder.emit(random.pick({"setp.lt.u64", "setp.ne.s64"}), {again, index, length});
   builder.emit('@' + again + " bra", {head});
   if (random.oneIn(6)) builder.observe(Kind::B64, index);
   if (random.oneIn(6)) builder.observe(Kind::B16, byte);

@@ -48,7 +48,8 @@ Name ProgramBuilder::value(Kind kind) {
     return available[available.size() - 1 - random.below(recent)];
   }
   if (kind == Kind::Pred) {
-    return compute(kind, fmt::format("setp.{}.u32", random.pick({"lt", "ge", "ne"})), {value(Kind::B32), operand(32)});
+    const Names sources{value(Kind::B32), operand(32)};
+    return compute(kind, fmt::format("setp.{}.u32", random.pick({"lt", "ge", "ne"})), sources);
   }
   const KindRow& row = rowOf(kind);
   return compute(kind, fmt::format("ld.global.{}", row.type), {fmt::format("[%in+{}]", row.bytes * random.below(16))});

@@ -22,7 +22,8 @@ constexpr Kind kindOfWidth(unsigned width) {
 
 std::string joined(const Names& names);
 
-// Every register that it hands out is written on all paths.
+// Every register that it hands out is written on all paths. So that a seed means the same with every compiler, at most
+// one argument of a call may emit code or make a choice; those in a braced list count as one.
 class ProgramBuilder {
  public:
   explicit ProgramBuilder(uint64_t seed);
