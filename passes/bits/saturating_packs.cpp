@@ -54,9 +54,10 @@ struct Lane {
 std::optional<Lane> matchLane(const PassContext& context, std::span<const ir::Byte> bytes, Type type) {
   const ir::ValueId id = bytes[0].value;
   uint64_t constant = 0;
-  for (uint8_t index = 0; index < bytes.size(); ++index) {
+  for (size_t index = 0; index < bytes.size(); ++index) {
     const ir::Byte& byte = bytes[index];
-    if (id == ir::kNone ? !byte.isConstant() : byte != ir::Byte{.value = id, .index = index}) return std::nullopt;
+    if (id == ir::kNone ? !byte.isConstant() : byte != ir::Byte{.value = id, .index = static_cast<uint8_t>(index)})
+      return std::nullopt;
     constant |= uint64_t{byte.index} << (8 * index);
   }
   if (id == ir::kNone) return Lane{.constant = ir::signExtend(constant, ir::isSigned(type) ? ir::bitWidth(type) : 64)};
