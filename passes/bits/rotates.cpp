@@ -10,37 +10,48 @@ using ir::Opcode;
 using ir::Operand;
 using ir::Position;
 
-// A shift count that is `source` or its negative, modulo 64.
-struct Count {
+// A shift of `value` by `source` or its negative, plus `offset`, modulo 64.
+struct Shift {
+  Term value;
   Term source;
   bool isNegated = false;
+  int offset = 0;
+  bool hasTwoSteps = false;  // `x >> 1 >> n`, which is how C shifts by 1 to 64.
 };
 
-Count simplify(const Term& term) {
-  Count count{.source = term};
-  const auto isMultiple = [](const Term& at) { return at.constant().value_or(1) % 64 == 0; };
+bool hasLowBitsSet(const Term& mask) { return mask.constant().value_or(0) % 64 == 63; }
+
+Shift describe(const Term& term, const Term& opposite) {
+  const Term first = term[0];
+  const bool hasTwoSteps = first != opposite[0] && first.is(term.opcode(), term.mnemonic().type) &&
+                           first[1].constant() == 1 && first.hasOneUse();
+  Shift shift{.value = hasTwoSteps ? first[0] : first,
+              .source = term[1],
+              .offset = hasTwoSteps ? 1 : 0,
+              .hasTwoSteps = hasTwoSteps};
   for (int steps = 0; steps < 8; ++steps) {
-    const Term at = count.source;
+    const Term at = shift.source;
     const bool keepsLowBits =
-        (at.is(Opcode::And) && at[1].constant().value_or(0) % 64 == 63) ||
+        (at.is(Opcode::And) && hasLowBitsSet(at[1])) ||
         (at.isInteger(Opcode::Cvt) && ir::isInteger(at.mnemonic().sourceType) && at[0].width() > 8);
-    if (keepsLowBits) {
-      count.source = at[0];
-    } else if (at.isInteger(Opcode::Neg) || (at.isInteger(Opcode::Sub) && isMultiple(at[0]))) {
-      count = {.source = at[at.is(Opcode::Neg) ? 0 : 1], .isNegated = !count.isNegated};
-    } else {
-      break;
-    }
+    const bool inverts = at.is(Opcode::Not) || (at.is(Opcode::Xor) && hasLowBitsSet(at[1]));
+    const bool subtracts = at.isInteger(Opcode::Sub) && at[0].constant().value_or(1) % 64 == 0;
+    if (!keepsLowBits && !inverts && !subtracts && !at.isInteger(Opcode::Neg)) break;
+    shift.source = at[subtracts ? 1 : 0];
+    // ~n is -n - 1.
+    if (inverts) shift.offset += shift.isNegated ? 1 : -1;
+    if (!keepsLowBits) shift.isNegated = !shift.isNegated;
   }
-  return count;
+  return shift;
 }
 
-// Counts that add up to a multiple of 64 make a rotate if they are 0 and 0 under `or`, or add up to just 64.
-bool countsFit(const PassContext& context, const Term& join, const Term& first, const Term& second) {
+// Counts that add up to a multiple of 64 make a rotate if they add up to just 64, or are 0 and 0 under `or`.
+bool countsFit(const PassContext& context, const Term& join, const Term& first, const Term& second, bool hasTwoSteps) {
   const auto largest = [&](const Term& shift) { return context.analyses.knownBits().operand(shift.position(), 2).max; };
-  if (join.is(Opcode::Or) && largest(first) < 64 && largest(second) < 64) return true;
+  if (largest(first) < 64 && largest(second) < 64 && (hasTwoSteps || join.is(Opcode::Or))) return true;
   const Term rest = second[1];
-  return largest(first) <= 64 && rest.isInteger(Opcode::Sub) && rest[0].constant() == 64 && rest[1] == first[1];
+  return largest(first) <= 64 && rest.isInteger(Opcode::Sub) && rest[0].constant() == 64 && rest[1] == first[1] &&
+         !hasTwoSteps;
 }
 
 void emitRotate(PassContext& context, Position position, const Term& value, const Term& amount, bool isLeft) {
@@ -63,18 +74,23 @@ void selectRotate(PassContext& context, Position position) {
   const Term join = context.term(position, 0);
   if (!join.isInteger(context.function.body[position].opcode())) return;
   for (const auto& [left, right] : join.eitherOrder()) {
-    if (!left.is(Opcode::Shl) || !right.is(Opcode::Shr) || ir::isSigned(right.mnemonic().type) || left[0] != right[0] ||
-        left[0].constant() || !left.hasOneUse() || !right.hasOneUse()) {
+    if (!left.is(Opcode::Shl) || !right.is(Opcode::Shr) || ir::isSigned(right.mnemonic().type) || !left.hasOneUse() ||
+        !right.hasOneUse()) {
       continue;
     }
-    const Count leftward = simplify(left[1]);
-    const Count rightward = simplify(right[1]);
-    if (leftward.source != rightward.source || leftward.source.constant() || leftward.isNegated == rightward.isNegated)
+    const Shift leftward = describe(left, right);
+    const Shift rightward = describe(right, left);
+    const bool countsCancel = leftward.source == rightward.source && leftward.isNegated != rightward.isNegated &&
+                              leftward.offset == 0 && rightward.offset == 0;
+    if (!countsCancel || leftward.value != rightward.value || leftward.value.constant() || leftward.source.constant() ||
+        (leftward.hasTwoSteps && rightward.hasTwoSteps)) {
       continue;
-    if (!countsFit(context, join, left, right) && !countsFit(context, join, right, left)) {
+    }
+    const bool hasTwoSteps = leftward.hasTwoSteps || rightward.hasTwoSteps;
+    if (!countsFit(context, join, left, right, hasTwoSteps) && !countsFit(context, join, right, left, hasTwoSteps)) {
       context.remark(false, position, "not made a rotate: the count may be above 64");
     } else if (context.canRewrite(position)) {
-      emitRotate(context, position, left[0], leftward.source, !leftward.isNegated);
+      emitRotate(context, position, leftward.value, leftward.source, !leftward.isNegated);
     }
   }
 }
