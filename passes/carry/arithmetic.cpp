@@ -4,6 +4,17 @@
 
 namespace ptxopt::passes::carry {
 
+namespace {
+
+// Without the zeros at the top.
+size_t lengthOf(const Number& number) {
+  size_t length = number.size();
+  while (length > 0 && number[length - 1] == Word{}) --length;
+  return length;
+}
+
+}  // namespace
+
 Number Arithmetic::constant(uint64_t value, size_t words) {
   Number number;
   for (; number.size() < words; value >>= algebra_.wordBits()) number.push_back(algebra_.constant(value));
@@ -53,7 +64,8 @@ Number Arithmetic::multiply(const Number& a, const Number& b, size_t words) {
   Number result;
   for (size_t index = 0; index < words; ++index) {
     // The whole product fits, whatever intervals make of its top column.
-    if (index + 1 == a.size() + b.size()) columns[index].range = columns[index].range & Range{0, algebra_.allOnes()};
+    if (index + 1 >= lengthOf(a) + lengthOf(b))
+      columns[index].range = columns[index].range & Range{0, algebra_.allOnes()};
     auto [digit, carry] = algebra_.split(std::move(columns[index]));
     result.push_back(digit);
     columns[index + 1].add(carry);

@@ -20,6 +20,7 @@ using ir::Statement;
 using Status = Solution::Status;
 
 constexpr size_t kMaxRegion = 12000;
+constexpr size_t kLeastPart = 64;
 
 class CarryPass {
  public:
@@ -93,7 +94,7 @@ class CarryPass {
     return value.block == context_.analyses.flow().blockOf(input.firstUse) ? value.position + 1 : 0;
   }
 
-  // Returns how many of the instructions could be lifted.
+  // Returns the region's size, or else how much of it to try next.
   size_t rewrite(std::span<const Position> region) {
     Extract extracted = extract(region, context_.function, context_.analyses, context_.module.mnemonics);
     if (!settleDeadlines(extracted, region)) {
@@ -118,6 +119,8 @@ class CarryPass {
     if (solution.status == Status::TooLarge) return extracted.members[solution.liftedStatements - 1];
     if (solution.status == Status::Unproved) {
       context_.count("carry.unproved");
+      // Its parts may fare better.
+      if (region.size() > kLeastPart) return region.size() / 2;
       context_.remark(false, region.front(), "sum left alone: the new code could not be proved equal to it");
     }
     if (solution.status == Status::NoGain && solution.after.instructions > 0 &&

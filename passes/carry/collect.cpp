@@ -262,6 +262,24 @@ class Collector {
     return best;
   }
 
+  // Sharper than the algebra's where a few digits stand for many terms.
+  [[nodiscard]] Range rangeOfTerms(const Node& column) const {
+    const auto rangeOf = [&](const Ref& ref) {
+      const Node& node = netlist_.nodes[ref.node];
+      const Integer ones = node.isBit ? 1 : kWordMax;
+      return ref.inverted ? Range{ones - node.range.max, ones - node.range.min} : node.range;
+    };
+    Range range{column.constant, column.constant};
+    for (const Addend& addend : column.addends) {
+      const Range a = rangeOf(addend.a);
+      const Range b = addend.isProduct() ? rangeOf(addend.b) : Range{1, 1};
+      range = range + Range{a.min * b.min, a.max * b.max}.times(addend.coefficient);
+    }
+    for (const Link& link : column.links)
+      range = range + netlist_.nodes[link.column].carryRange.times(link.coefficient);
+    return range;
+  }
+
   NodeId planSum(ColumnId id, Node node) {
     const Column& column = algebra_.column(id);
     Recipe recipe = bestRecipe(id);
@@ -279,7 +297,7 @@ class Collector {
     Form& carry = recipe.carry;
     if (node.isBit) return add(std::move(node));
 
-    node.carryRange = algebra_.rangeOf(carry);
+    node.carryRange = algebra_.rangeOf(carry) & rangeOfTerms(node).shiftedRight(kWordBits);
     const NodeId nodeId = add(std::move(node));
     planned_.emplace(id, Planned{.node = nodeId, .carry = std::move(carry)});
     // A lone word plus a constant is no better to build on than the word.

@@ -19,6 +19,9 @@ using ir::Statement;
 constexpr unsigned kLow = 1;
 constexpr unsigned kHigh = 2;
 constexpr Cost kMove{.instructions = 1};
+// Of ptxas's seven predicates, running chains take some. It moves any other carry into a register and back.
+constexpr size_t kFlagsInPredicates = 5;
+constexpr Cost kSpill{.instructions = 4};
 
 bool isAddition(const Statement& at) {
   return at.is(Opcode::Add) || at.is(Opcode::Addc) || at.is(Opcode::Sub) || at.is(Opcode::Subc) || at.is(Opcode::Neg);
@@ -54,7 +57,7 @@ class Estimator {
     for (uint32_t index = 0; index < code_.statements.size(); ++index) {
       if (notes_[index].demand != 0) total += costOf(index);
     }
-    return total;
+    return total + (kSpill * spilledFlags());
   }
 
  private:
@@ -101,6 +104,29 @@ class Estimator {
     return at.has(Modifier::Cc) && registers_[at.operands[0].id].demand == 0 &&
            ((at.is(Opcode::Add) && at.operands[2].isImmediate(0xFFFFFFFF)) ||
             (at.is(Opcode::Sub) && at.operands[2].isImmediate(1)));
+  }
+
+  // The saved carries that find all predicates taken by others.
+  [[nodiscard]] unsigned spilledFlags() const {
+    std::vector<unsigned> readsLeft(registers_.size());
+    size_t live = 0;
+    unsigned spilled = 0;
+    for (size_t index = 0; index < code_.statements.size(); ++index) {
+      const Statement& statement = code_.statements[index];
+      if (notes_[index].demand == 0) continue;
+      for (const Operand& operand : statement.operands) {
+        if (operand.isRegister() && !operand.written && readsLeft[operand.id] > 0 && --readsLeft[operand.id] == 0)
+          --live;
+      }
+      if (!isFlagAsWord(&statement) || registers_[statement.operands[0].id].isReadAsNumber) continue;
+      if (live == kFlagsInPredicates) {
+        ++spilled;
+      } else {
+        readsLeft[statement.operands[0].id] = registers_[statement.operands[0].id].readers;
+        ++live;
+      }
+    }
+    return spilled;
   }
 
   void findDemand() {

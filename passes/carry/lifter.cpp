@@ -182,19 +182,19 @@ Number Lifter::add(const Statement& statement, Number a, int32_t sign, Number b)
   return result;
 }
 
-// With m = t * K, LLVM computes the low half of m * P as t * (K * P), beside mul.hi m, P. Multiplication modulo a
-// power of two is associative, so the low half of m * P is the same number, and it is the one that sums are made of.
-std::optional<Number> Lifter::multipleOf(const Operand& base, uint64_t factor) {
-  if (!base.isRegister()) return std::nullopt;
-  const Number& words = (*registers_)[base.id].words;
-  const size_t size = words.size();
-  const auto [begin, end] = hints_.factors.equal_range(base.id);
-  for (const auto& [first, second] : std::ranges::subrange(begin, end) | std::views::values) {
-    if ((((first * second) ^ factor) & ir::lowMask(algebra_.wordBits() * static_cast<unsigned>(size))) != 0) continue;
-    const Number multiple = arithmetic_.multiply(words, arithmetic_.constant(first, size), size);
-    return arithmetic_.multiply(multiple, arithmetic_.constant(second, size), size);
-  }
-  return std::nullopt;
+// Beside mul.hi m, P, LLVM computes the low half as a shift or a negation, or with m = t * K as t * (K * P).
+// Multiplication modulo a power of two is associative, so the low half of m * P is the same number, and it is the one
+// that sums are made of.
+std::optional<Number> Lifter::multipleOf(const Operand& operand, uint64_t factor) {
+  if (!operand.isRegister()) return std::nullopt;
+  const size_t size = (*registers_)[operand.id].words.size();
+  const auto found =
+      hints_.lowHalf({.base = operand.id, .factor = factor}, algebra_.wordBits() * static_cast<unsigned>(size));
+  if (!found) return std::nullopt;
+  const auto& [base, factors] = *found;
+  const Number multiple =
+      arithmetic_.multiply((*registers_)[base].words, arithmetic_.constant(factors.first, size), size);
+  return arithmetic_.multiply(multiple, arithmetic_.constant(factors.second, size), size);
 }
 
 Number Lifter::multiply(const Statement& statement) {

@@ -61,7 +61,7 @@ class Lifter {
   Number asAddend(Number words);
   Number add(const ir::Statement& statement, Number a, int32_t sign, Number b);
   Number multiply(const ir::Statement& statement);
-  std::optional<Number> multipleOf(const ir::Operand& base, uint64_t factor);
+  std::optional<Number> multipleOf(const ir::Operand& operand, uint64_t factor);
   std::optional<Bit> parityOf(Word word, unsigned depth = 0);
   Number logic(const ir::Statement& statement);
   Bit logicOnBits(const ir::Statement& statement);

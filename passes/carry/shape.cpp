@@ -81,8 +81,12 @@ class Shaper {
 
   std::vector<Preference> preferences() {
     std::vector<Preference> all(nodes_.size());
+    std::vector<bool> isRead(2 * nodes_.size());  // One `not` serves all readers.
     const auto readAsWord = [&](const Ref& ref) {
-      if (ref.exists() && !nodes_[ref.node].isBit) all[ref.node].firm += ref.inverted ? -1 : 1;
+      if (!ref.exists() || nodes_[ref.node].isBit) return;
+      auto seen = isRead[(2 * ref.node) + (ref.inverted ? 1 : 0)];
+      if (!seen) all[ref.node].firm += ref.inverted ? -1 : 1;
+      seen = true;
     };
     std::ranges::for_each(netlist_.outputs, readAsWord);
     for (NodeId id = 0; id < size(); ++id) {

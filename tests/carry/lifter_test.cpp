@@ -99,6 +99,7 @@ constexpr auto kSnippets = std::to_array<std::string_view>({
     "shl.b# d a 1; setp.lt.u# p d a; selp.u# e 1 0 p; bfi.b# f b e 1 m; add.u# g f c; setp.eq.u# q g f",
     "add.u64 W X k; min.u64 Y W X",
     "max.u64 W X Y",
+    "mul.hi.u# d a k; shl.b# e a n; neg.s# f e; sub.u# g b e; mul.lo.u# h e k",
     "mul.hi.s64 W X Y",
     "mul.lo.u32 w x 3; mul.wide.u32 W w 3; cvt.u64.u32 X x; sub.u64 Y X W",
     "setp.lt.u# p a b; setp.ne.u# q a b; selp.pred r p s q",
