@@ -284,8 +284,10 @@ class Arithmetic {
     const Name hoisted = chosen == 2 ? wide(signs, {builder_.value(Kind::B32)}) : "";
     for (size_t index = 0; index < x.size(); ++index) {
       const Name limb = x[index];
-      if (chosen == 0)
-        x[index] = op(random_.pick({"min.u", "min.u", "max.u", "min.s"}), {op("add.s", {limb, y[index]}), limb});
+      if (chosen == 0) {
+        const Name total = op("add.s", {limb, y[index]});
+        x[index] = op(random_.pick({"min.u", "min.u", "max.u", "min.s"}), {total, limb});
+      }
       if (chosen == 1)
         x[index] = sum({op("mul.lo.s", {limb, y[index]}), op("mul.hi.s", {limb, y[index]})}, {y[0], limb}, false)[1];
       if (chosen == 2) {
@@ -300,8 +302,8 @@ class Arithmetic {
         const Name product = wide("mul.wide.u32", {limb, y[index]});
         const Name multiple =
             wide("mul.wide.u32", {op("mul.lo.s", {halves(product).limb, "0x88000001"}), "0x78000001"});
-        x[index] = stepIf(logic("setp.lt.u64", {product, multiple}), halves(wide("sub.s64", {product, multiple})).carry,
-                          false);
+        const Name borrows = logic("setp.lt.u64", {product, multiple});
+        x[index] = stepIf(borrows, halves(wide("sub.s64", {product, multiple})).carry, false);
       }
     }
     return x;
@@ -341,7 +343,8 @@ class Arithmetic {
       case 7: {
         Names longer = y;
         longer.push_back(y[0]);
-        result = sum(shiftLeft(x), longer, random_.oneIn(4));
+        const Names shifted = shiftLeft(x);
+        result = sum(shifted, longer, random_.oneIn(4));
         break;
       }
       case 8: result = lanes(x, y); break;
