@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "passes/carry/instructions.h"
+#include "passes/carry/respell.h"
 
 namespace ptxopt::passes::carry {
 namespace {
@@ -66,6 +67,7 @@ class Estimator {
     unsigned demand = 0;  // The words that are read.
     unsigned readers = 0;
     bool isReadAsNumber = false;  // And not only turned back into a predicate or a carry.
+    bool isInPair = false;
   };
   struct Note {
     unsigned demand = 0;
@@ -195,7 +197,7 @@ class Estimator {
     const Statement& statement = code_.statements[index];
     const Operand& result = statement.operands[0];
     if (restoresFlag(statement) || (isFlagAsWord(&statement) && !registers_[result.id].isReadAsNumber)) return {};
-    if (isAddition(statement)) return costOfAddition(index);
+    if (isAddition(statement)) return costOfAddition(index) + movesOfExtensions(statement);
     switch (statement.opcode()) {
       case Opcode::Mov: return {};
       case Opcode::Mul:
@@ -222,6 +224,17 @@ class Estimator {
     }
     if (!isLogic(statement)) return cost(Primitive::Shift32) * newWords(index);
     return absorbs(index, isLogic) ? Cost{} : cost(Primitive::Logic32) * newWords(index);
+  }
+
+  // Where 64-bit additions are single instructions, a word that enters one needs a zero beside it.
+  Cost movesOfExtensions(const Statement& addition) {
+    Cost total;
+    for (const Operand& operand : addition.operands) {
+      const bool isWord = !operand.written && sourceOf(operand) != nullptr && isZeroWord(operand, 1);
+      if (!isWord || !is64Bit(addition) || !addsInPairs(arch_)) continue;
+      if (!std::exchange(registers_[operand.id].isInPair, true)) total += kMove;
+    }
+    return total;
   }
 
   // IADD3 takes three addends and two carries, IMAD a product and an addend, and LEA a shift and an addend.

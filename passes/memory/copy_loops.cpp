@@ -181,22 +181,28 @@ class LoopWidener {
   // Repeats the loop's pure instructions in new registers, which gives the operands of its next trip.
   void computeTrip() {
     std::map<ir::RegisterId, ir::RegisterId> renamed;
+    std::set<ir::RegisterId> fromLoad;  // The load is not repeated, so neither is what reads its result.
+    const auto isFromLoad = [&](const Operand& operand) {
+      return operand.isRegister() && fromLoad.contains(operand.id);
+    };
     for (Position position = block_.begin; position + 1 < block_.end; ++position) {
       Statement statement = body_[position];
       if (!statement.isInstruction()) continue;
       for (Operand& operand : statement.operands) {
         if (operand.isRegister() && !operand.written && renamed.contains(operand.id)) operand.id = renamed[operand.id];
       }
+      const bool needsLoad = position == loop_.load || std::ranges::any_of(statement.operands, isFromLoad);
       for (Operand& operand : statement.operands) {
         if (!operand.isRegister() || !operand.written) continue;
         const ir::RegisterId fresh = context_.function.addRegister(context_.function.typeOf(operand.id));
+        if (needsLoad) fromLoad.insert(fresh);
         renamed[std::exchange(operand.id, fresh)] = fresh;
       }
       if (position == loop_.exitTest) exitTest_ = statement.operands;
       if (position == loop_.store) stored_ = statement.operands[1];
       if (const auto side = std::ranges::find(sides_, position, &Side::access); side != sides_.end()) {
         side->address = statement.operands[ir::Access::addressIndex(statement)];
-      } else {
+      } else if (!needsLoad) {
         rewriter_.insertBefore(at_, std::move(statement));
       }
     }
