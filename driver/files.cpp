@@ -61,8 +61,9 @@ Descriptor::~Descriptor() { close(number_); }
 std::string readAll(int descriptor, const std::string& name, size_t limit) {
   std::string bytes;
   struct stat status{};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     bytes.reserve(std::min(static_cast<size_t>(status.st_size), limit));
+  }
   std::array<char, 65536> buffer;
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) {
     check(count > 0, "cannot read " + name);

@@ -57,8 +57,9 @@ std::string table(const ModuleReport& module) {
   for (const FunctionResult& function : module.functions) {
     text += fmt::format("{}{}{}\n", hasSizes ? sizeCells(module, function.name) : "", demangled(function.name),
                         function.isKernel ? "" : " (device function)");
-    for (const auto& [name, amount] : function.counts)
+    for (const auto& [name, amount] : function.counts) {
       text += fmt::format("{:{}} {}\n", amount, heading.size() + 6, name);
+    }
   }
   return text;
 }

@@ -64,8 +64,9 @@ ReadError located(const SyntaxError& error, std::string_view text) {
 }  // namespace
 
 void checkSize(size_t bytes) {
-  if (bytes > kMaxInputBytes)
+  if (bytes > kMaxInputBytes) {
     throw ReadError("the input is larger than the limit of " + std::to_string(kMaxInputBytes >> 20) + " MiB");
+  }
 }
 
 std::unique_ptr<ir::Module> read(std::string text) {

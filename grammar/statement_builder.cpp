@@ -106,8 +106,9 @@ void StatementBuilder::addName(const Lexeme& name, const Expression& expression)
   operand.bits = expression.bits;
   operand.negated = expression.inverted;
   // `v.x` and `r.b0` name a part of a register.
-  if (operand.isRegister() && function.registers[operand.id].pinned && name.text.find('.') != std::string_view::npos)
+  if (operand.isRegister() && function.registers[operand.id].pinned && name.text.find('.') != std::string_view::npos) {
     giveUp();
+  }
 }
 
 Operand& StatementBuilder::add(Operand::Kind kind, uint32_t id, uint32_t offset) {
@@ -152,8 +153,9 @@ bool StatementBuilder::fitsMnemonic(const Statement& statement) const {
       statement.slot(mnemonic.opcode == Opcode::St ? 1 : 0).size() != mnemonic.vectorLength) {
     return false;
   }
-  if (mnemonic.opcode == Opcode::Mov && statement.operands.front().braced && statement.operands.back().braced)
+  if (mnemonic.opcode == Opcode::Mov && statement.operands.front().braced && statement.operands.back().braced) {
     return false;
+  }
   return std::ranges::all_of(statement.operands,
                              [&](const Operand& operand) { return fitsSlot(statement, operand); }) &&
          !ir::repeatsDestination(statement);
@@ -200,8 +202,9 @@ void StatementBuilder::makeOpaque() {
   }
 
   ir::Operands names;
-  if (statement.isGuarded())
+  if (statement.isGuarded()) {
     names.push_back({.kind = Operand::Kind::Register, .id = statement.guard, .bits = guardOffset_});
+  }
   for (size_t index = 0; index < statement.operands.size(); ++index) {
     Operand operand = statement.operands[index];
     if (!operand.isRegister() && !operand.isSymbol()) continue;

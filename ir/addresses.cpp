@@ -90,8 +90,9 @@ LinearForm Addresses::formOf(Position position, size_t index) {
 }
 
 LinearForm Addresses::symbolForm(const Symbol& symbol, SymbolId id) {
-  if (symbol.kind == Symbol::Kind::Special)
+  if (symbol.kind == Symbol::Kind::Special) {
     return intern({.kind = Atom::Kind::Special, .max = largestOf(symbol)}, {id});
+  }
   return intern({.kind = Atom::Kind::Address,
                  .variable = symbol.variable,
                  .trailingZeros = trailingZerosOf(std::max(symbol.variable->alignment, 1U))},

@@ -91,8 +91,9 @@ class Interpreter::Thread {
     Frame frame{.function = function, .caller = frame_};
     Frame* const caller = std::exchange(frame_, &frame);
     frame.registers.reserve(function.registers.size());
-    for (const Register& reg : function.registers)
+    for (const Register& reg : function.registers) {
       frame.registers.push_back(unwritten(launch_).truncated(bitWidth(reg.type)));
+    }
     for (const Variable* result : function.results) setContents(*result, unwritten(launch_).bytes(result->size));
 
     auto argument = arguments.begin();
@@ -114,8 +115,9 @@ class Interpreter::Thread {
       const Statement& statement = body[position];
       if (!statement.isInstruction()) continue;
       if (++steps_ > launch_.stepLimit) throw Stop(Trace::Ending::StepLimit, "it does not end within the step limit");
-      if (statement.isGuarded() && (decidedBy(frame_->registers[statement.guard]) != 0) == statement.guardNegated)
+      if (statement.isGuarded() && (decidedBy(frame_->registers[statement.guard]) != 0) == statement.guardNegated) {
         continue;
+      }
       switch (statement.opcode()) {
         case Opcode::Bra:
           trace_.footprint = mix(trace_.footprint, position);

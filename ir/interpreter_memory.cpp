@@ -56,8 +56,9 @@ std::span<MarkedByte> Memory::access(const Mnemonic& mnemonic, uint64_t address,
     (isStore ? page.stored : page.readOnly) |= touched;
     if ((page.stored & page.readOnly).any()) fault(mnemonic, address, "touches read-only data that the kernel writes");
   }
-  if (isStore || mnemonic.effect != Effect::Ordered || page.isStable)
+  if (isStore || mnemonic.effect != Effect::Ordered || page.isStable) {
     return std::span(page.bytes).subspan(offset, size);
+  }
 
   // Each strong load may see a new store of another thread.
   fill(latest_, address - offset, mix(epoch_, ++strongLoads_));

@@ -18,8 +18,9 @@ Origin either(const Origin& a, const Origin& b) {
   if (a.kind == Kind::Pending || a == b) return b;
   if (b.kind == Kind::Pending) return a;
   if (a.kind < Kind::Pointer && b.kind < Kind::Pointer) return {.kind = Kind::Foreign};
-  if (!a.isPointer() || !b.isPointer() || a.space != b.space || a.isGeneric != b.isGeneric)
+  if (!a.isPointer() || !b.isPointer() || a.space != b.space || a.isGeneric != b.isGeneric) {
     return {.kind = Kind::Mixed};
+  }
   return {.kind = Kind::Pointer, .space = a.space, .isGeneric = a.isGeneric};
 }
 
@@ -171,8 +172,9 @@ void Pointers::findEscapes() {
     const auto check = [&](ValueId input) {
       if (origins_[input].variable != origins_[id].variable) escaped_.insert(origins_[input].variable);
     };
-    if (values_[id].kind == Value::Kind::Phi && values_[id].useCount > 0)
+    if (values_[id].kind == Value::Kind::Phi && values_[id].useCount > 0) {
       std::ranges::for_each(values_.incoming(id), check);
+    }
     if (values_[id].previous != kNone) check(values_[id].previous);
   }
 }

@@ -15,8 +15,9 @@ class Splicer {
  public:
   Splicer(const Module& module, uint32_t start, std::string& out) : source_(module.source), cursor_(start), out_(out) {
     constexpr size_t kFirstLines = 1024;  // A whole module may stand on one line.
-    if (const size_t first = source_.substr(0, kFirstLines).find_first_of("\r\n"); first != std::string_view::npos)
+    if (const size_t first = source_.substr(0, kFirstLines).find_first_of("\r\n"); first != std::string_view::npos) {
       newline_ = breakAt(first);
+    }
   }
 
   void copyTo(uint32_t offset) {
@@ -210,8 +211,9 @@ class FunctionPrinter {
       case Operand::Kind::Immediate: appendImmediate(out, operand.bits, type); break;
     }
     // ptxas takes [a+-4] and refuses [a-4].
-    if (!operand.isImmediate() && operand.offset() != 0)
+    if (!operand.isImmediate() && operand.offset() != 0) {
       out.append("+").append(fmt::format_int(operand.offset()).c_str());
+    }
     if (operand.address) out += ']';
   }
 
@@ -227,8 +229,9 @@ class FunctionPrinter {
 std::string print(const Module& module) {
   std::vector<std::string> functions;
   functions.reserve(module.functions.size());
-  for (const Function& function : module.functions)
+  for (const Function& function : module.functions) {
     functions.push_back(function.changed ? print(module, function) : "");
+  }
   return print(module, functions);
 }
 

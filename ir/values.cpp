@@ -143,8 +143,9 @@ class ValueBuilder {
     for (const BlockId block : flow_.preorder()) {
       if (phis_[block].empty()) continue;
       const auto& predecessors = flow_[block].predecessors;
-      for (uint32_t index = 0; index < predecessors.size(); ++index)
+      for (uint32_t index = 0; index < predecessors.size(); ++index) {
         edges[predecessors[index]].emplace_back(block, index);
+      }
     }
 
     std::vector<std::pair<BlockId, size_t>> open;

@@ -23,8 +23,9 @@ Content partOf(const Content& whole, size_t part) {
 }
 
 ir::Known partOf(const ir::Known& whole, size_t part) {
-  if (part == 1)
+  if (part == 1) {
     return {.zeros = (whole.zeros >> 32) | ~ir::lowMask(32), .ones = whole.ones >> 32, .max = whole.max >> 32};
+  }
   return {.zeros = whole.zeros | ~ir::lowMask(32), .ones = whole.ones & ir::lowMask(32), .max = whole.max};
 }
 
@@ -249,8 +250,9 @@ void SymbolicRun::applyUninterpreted(Position position) {
     key << operand.slot << (operand.isRegister() ? widthOf(operand.id) : 0);
     if (!operand.written) key << read(position, index);
     // An opaque instruction may also read what it writes, or leave it alone.
-    if (operand.written && statement.opaque)
+    if (operand.written && statement.opaque) {
       key << valueOf(values_[values_.operand(position, index)].previous, operand.id);
+    }
   }
   if (statement.opaque) {
     addEffect(key + guardOf(position));

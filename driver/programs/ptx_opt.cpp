@@ -22,8 +22,9 @@ constexpr int kBadUsage = 2;
 std::vector<fs::path> outputsOf(const CommandLine& line) {
   const bool isFolder = line.output != kStandardStream && (fs::is_directory(line.output) || line.output.ends_with('/'));
   if (!line.inPlace && !isFolder) {
-    if (line.inputs.size() > 1)
+    if (line.inputs.size() > 1) {
       throw UsageError("several inputs need --in-place, or a folder for the outputs: -o FOLDER/");
+    }
     return {line.output};
   }
   std::vector<fs::path> outputs;
@@ -31,8 +32,9 @@ std::vector<fs::path> outputsOf(const CommandLine& line) {
   for (const fs::path input : line.inputs) {
     if (input == kStandardStream) throw UsageError("standard input has no file name to give its output");
     outputs.push_back(line.inPlace ? input : line.output / input.filename());
-    if (!taken.insert(outputs.back()).second)
+    if (!taken.insert(outputs.back()).second) {
       throw UsageError("two inputs would be written to " + outputs.back().string());
+    }
   }
   if (isFolder) fs::create_directories(line.output);
   return outputs;

@@ -75,8 +75,9 @@ void appendExpanded(std::vector<std::string>& expanded, const std::vector<std::s
       for (const auto part : argument.value | std::views::split(',')) {
         const std::filesystem::path file(part.begin(), part.end());
         // What is read from a pipe would be gone for ptxas.
-        if (!is_regular_file(file))
+        if (!is_regular_file(file)) {
           throw std::runtime_error("the options file " + file.string() + " is no regular file");
+        }
         appendExpanded(expanded, splitWords(readFile(file)), depth + 1);
       }
     }

@@ -114,8 +114,9 @@ class Shim {
     }
     if (optimized && optimized->status == 0) return passOn(*optimized);
     const ProcessResult original = runProcess(command(arguments_), standardInput_);
-    if (optimized && original.status == 0)
+    if (optimized && original.status == 0) {
       giveUp(fmt::format("it refused the optimized PTX, with status {}", optimized->status));
+    }
     return passOn(original);
   }
 
@@ -138,8 +139,9 @@ class Shim {
   }
 
   void optimizeFile(const PtxasCall& call, const std::string& input, const std::string& output) const {
-    if (input != kStandardStream && !fs::is_regular_file(input))
+    if (input != kStandardStream && !fs::is_regular_file(input)) {
       throw std::runtime_error(input + " is no regular file");
+    }
     Settings settings = shim_.settings;
     const std::string gpu = boost::replace_first_copy(call.arch, "compute_", "sm_");
     if (settings.arch.empty() && archNumber(gpu) != 0) {

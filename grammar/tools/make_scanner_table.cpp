@@ -62,8 +62,9 @@ void write(const Table& table, std::ostream& out) {
   std::string rows;
   for (const std::vector<ScannerStep>& row : table.steps) {
     std::ostringstream text;
-    for (const ScannerStep& step : row)
+    for (const ScannerStep& step : row) {
       text << '{' << step.state << ',' << step.beginsToken << ',' << step.keepsPrevious << "},";
+    }
     const auto [entry, isNew] = rowNames.try_emplace(text.str(), "kRow" + std::to_string(rowNames.size()));
     if (isNew) out << "constexpr ScannerStep " << entry->second << "[] = {" << entry->first << "};\n";
     rows += entry->second + ',';

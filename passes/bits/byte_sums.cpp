@@ -218,8 +218,9 @@ class ByteSumSelection {
   [[nodiscard]] Statement without(Position sum, const std::vector<size_t>& taken) const {
     Statement rest = body_[sum];
     for (const size_t operand : taken) {
-      if (operand != kFusedTerm)
+      if (operand != kFusedTerm) {
         rest.operands[operand] = {.kind = Operand::Kind::Immediate, .slot = rest.operands[operand].slot};
+      }
     }
     const auto copyOf = [&](size_t index) {
       return context_.rewriter.make(moveFor(sum), {rest.operands[0], rest.operands[index]});

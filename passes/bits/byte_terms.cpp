@@ -40,8 +40,9 @@ std::pair<int64_t, int64_t> boundsOf(const ByteTerm& term) {
 
 std::optional<ByteTerm> distanceBetween(const ByteTerm& larger, const ByteTerm& smaller) {
   using enum ByteTerm::Kind;
-  if (larger.kind != Larger || smaller.kind != Smaller || larger.a != smaller.a || larger.b != smaller.b)
+  if (larger.kind != Larger || smaller.kind != Smaller || larger.a != smaller.a || larger.b != smaller.b) {
     return std::nullopt;
+  }
   return ByteTerm{.kind = Distance, .a = larger.a, .b = larger.b};
 }
 
@@ -94,8 +95,9 @@ std::optional<ByteTerm> ByteTerms::distance(const Term& a, const Term& b, ir::Ty
 }
 
 std::optional<ByteTerm> ByteTerms::extreme(const Term& term) {
-  if ((!term.isInteger(Opcode::Min) && !term.isInteger(Opcode::Max)) || term.mnemonic().modifiers != 0)
+  if ((!term.isInteger(Opcode::Min) && !term.isInteger(Opcode::Max)) || term.mnemonic().modifiers != 0) {
     return std::nullopt;
+  }
   auto result = distance(term[0], term[1], term.mnemonic().type, ir::isSigned(term.mnemonic().type));
   if (!result) return std::nullopt;
   result->kind = term.is(Opcode::Max) ? ByteTerm::Kind::Larger : ByteTerm::Kind::Smaller;
@@ -107,8 +109,9 @@ std::optional<ByteTerm> ByteTerms::extreme(const Term& term) {
 std::optional<ByteTerm> ByteTerms::distance(const Term& term) {
   if (term.definition() == nullptr) return std::nullopt;
   const ir::Type type = term.mnemonic().type;
-  if (term.isInteger(Opcode::Abs) && term[0].isInteger(Opcode::Sub))
+  if (term.isInteger(Opcode::Abs) && term[0].isInteger(Opcode::Sub)) {
     return distance(term[0][0], term[0][1], type, true);
+  }
   if (term.isInteger(Opcode::Sub)) {
     const auto larger = extreme(term[0]);
     const auto smaller = extreme(term[1]);

@@ -70,8 +70,9 @@ Gatherer::Step Gatherer::plan(std::span<const Byte> wanted) {
   }
 
   const auto& first = nodes_[sources[0]].bytes;
-  if (first.size() >= wanted.size() && std::equal(wanted.begin(), wanted.end(), first.begin()))
+  if (first.size() >= wanted.size() && std::equal(wanted.begin(), wanted.end(), first.begin())) {
     return entry->second = sources[0];
+  }
   if (sources.size() == 4) sources[2] = pairNode(sources[2], sources[3], wanted);
   std::array<Step, 2> inputs{sources[0], sources.back()};
   if (sources.size() >= 3) inputs = {pairNode(sources[0], sources[1], wanted), sources[2]};

@@ -64,8 +64,9 @@ class PermuteSelection {
     if (seed == ir::kNone || isGrouped_[seed] || !isMember(seed)) return;
     std::vector<ValueId> group = collect(seed);
     const bool isLone = group.size() == 1 && !body_[position].is(Opcode::Bfe);
-    if (!isLone && std::ranges::all_of(group, [&](ValueId id) { return context_.canRewrite(values_[id].position); }))
+    if (!isLone && std::ranges::all_of(group, [&](ValueId id) { return context_.canRewrite(values_[id].position); })) {
       improve(group);
+    }
   }
 
  private:
@@ -239,8 +240,9 @@ class PermuteSelection {
       const unsigned width = 8 * bytes_.sizeOf(id);
       const std::string mov = fmt::format("mov.b{}", width);
       Operand value = width == 16 ? resize(rewriter, position, words[0], 32, 16, false) : words[0];
-      if (width == 64 || results.size() > 1)
+      if (width == 64 || results.size() > 1) {
         value = rewriter.compute(position, mov, {width == 64 ? ir::Slot::vector(words) : value});
+      }
       Operand& target = rest.operands[values_[id].operand];
       moves.push_back(rewriter.make(mov, {target, value}));
       target.kind = Operand::Kind::Sink;

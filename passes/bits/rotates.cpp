@@ -103,11 +103,13 @@ void selectRotates(PassContext& context) {
   for (Position position = 0; position < body.size(); ++position) {
     const ir::Statement& shift = body[position];
     if (!shift.is(Opcode::Shr) || ir::bitWidth(shift.type()) != 64 || !shift.operands[2].isRegister() ||
-        !context.isReachable(position))
+        !context.isReachable(position)) {
       continue;
+    }
     for (const Position user : context.analyses.values().users(context.analyses.values().operand(position, 0))) {
-      if (body[user].is(Opcode::Or) || body[user].is(Opcode::Xor) || body[user].is(Opcode::Add))
+      if (body[user].is(Opcode::Or) || body[user].is(Opcode::Xor) || body[user].is(Opcode::Add)) {
         selectRotate(context, user);
+      }
     }
   }
 }

@@ -56,8 +56,9 @@ std::optional<Lane> matchLane(const PassContext& context, std::span<const ir::By
   uint64_t constant = 0;
   for (size_t index = 0; index < bytes.size(); ++index) {
     const ir::Byte& byte = bytes[index];
-    if (id == ir::kNone ? !byte.isConstant() : byte != ir::Byte{.value = id, .index = static_cast<uint8_t>(index)})
+    if (id == ir::kNone ? !byte.isConstant() : byte != ir::Byte{.value = id, .index = static_cast<uint8_t>(index)}) {
       return std::nullopt;
+    }
     constant |= uint64_t{byte.index} << (8 * index);
   }
   if (id == ir::kNone) return Lane{.constant = ir::signExtend(constant, ir::isSigned(type) ? ir::bitWidth(type) : 64)};

@@ -89,8 +89,9 @@ std::optional<Word> Algebra::undoneBy(Word multiple, Word factor) const {
   const Form& sum = *columns_[multiple.column()].sum;
   const auto constant = constantOf(factor);
   // All ones is its own inverse, and is then rather a higher word of a modulus.
-  if (!constant || constant == allOnes() || multiple.isComplement() || sum.isConstant() || isCarry(sum.lead().atom))
+  if (!constant || constant == allOnes() || multiple.isComplement() || sum.isConstant() || isCarry(sum.lead().atom)) {
     return std::nullopt;
+  }
   const Application& inner = application(sum.lead().atom);
   if (inner.operation != Operation::Product || sum != Form::of(sum.lead().atom)) return std::nullopt;
   for (const auto& [word, other] : {std::pair(inner.a, inner.b), {inner.b, inner.a}}) {
@@ -212,8 +213,9 @@ Range Algebra::plainRange(const Term& term) const {
 Range Algebra::rangeOf(const Form& form, unsigned depth) {
   Range range{form.constant, form.constant};
   if (form.terms.size() > 1 && form.terms.size() <= kMaxRelatedCarries && !isCarry(form.terms[0].atom)) {
-    if (const auto known = knownRanges_.find({.terms = form.terms}); known != knownRanges_.end())
+    if (const auto known = knownRanges_.find({.terms = form.terms}); known != knownRanges_.end()) {
       return range + known->second;
+    }
   }
   auto term = form.terms.begin();
   for (; term != form.terms.end() && !isCarry(term->atom); ++term) range = range + plainRange(*term);
@@ -274,8 +276,9 @@ Range Algebra::rangeByCases(const Form& form) {
 // The range of the form where `zero`, whose lead has the coefficient 1, is 0.
 Range Algebra::rangeGiven(Form form, const Form& zero, unsigned depth) {
   const AtomId lead = zero.lead().atom;
-  if (const auto term = std::ranges::find(form.terms, lead, &Term::atom); term != form.terms.end())
+  if (const auto term = std::ranges::find(form.terms, lead, &Term::atom); term != form.terms.end()) {
     form.add(zero, -term->coefficient);
+  }
   const Range unaided = rangeOf(form);
   const auto firstCarry = std::ranges::find_if(form.terms, isCarry, &Term::atom);
   const Form carries{.terms = {firstCarry, form.terms.end()}};

@@ -64,8 +64,9 @@ Number Arithmetic::multiply(const Number& a, const Number& b, size_t words) {
   Number result;
   for (size_t index = 0; index < words; ++index) {
     // The whole product fits, whatever intervals make of its top column.
-    if (index + 1 >= lengthOf(a) + lengthOf(b))
+    if (index + 1 >= lengthOf(a) + lengthOf(b)) {
       columns[index].range = columns[index].range & Range{0, algebra_.allOnes()};
+    }
     auto [digit, carry] = algebra_.split(std::move(columns[index]));
     result.push_back(digit);
     columns[index + 1].add(carry);

@@ -72,8 +72,9 @@ Word Bitwise::select(Bit condition, Word ifTrue, Word ifFalse) {
   if (condition.isNegation()) return select(!condition, ifFalse, ifTrue);
   if (condition == kFalse) return ifFalse;
   if (const auto known =
-          algebra_.find({.operation = Operation::Select, .a = ifTrue.id, .b = ifFalse.id, .c = condition.id}))
+          algebra_.find({.operation = Operation::Select, .a = ifTrue.id, .b = ifFalse.id, .c = condition.id})) {
     return *known;
+  }
   ifTrue = assuming(condition, ifTrue);
   ifFalse = assuming(!condition, ifFalse);
   if (ifTrue == ifFalse) return ifTrue;

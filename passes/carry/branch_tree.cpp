@@ -39,8 +39,9 @@ bool isCheap(PassContext& context, Position position) {
 }
 
 bool canRunAhead(PassContext& context, const ir::Block& block) {
-  if (block.predecessors.size() != 1 || block.successors.empty() || block.end - block.begin > kMaxBlockSize)
+  if (block.predecessors.size() != 1 || block.successors.empty() || block.end - block.begin > kMaxBlockSize) {
     return false;
+  }
   // A guarded branch out of the last block leaves the function on its other side.
   if (block.end == context.function.body.size() && context.function.body.back().isGuarded()) return false;
   for (Position position = block.begin; position < block.end; ++position) {
@@ -77,8 +78,9 @@ class Bounds {
  public:
   void assume(const ir::Term& condition, bool holds, unsigned depth = 0) {
     if (depth == kMaxLogicDepth) return;
-    if (condition.is(Opcode::Not) && !condition.definition()->operands[1].negated)
+    if (condition.is(Opcode::Not) && !condition.definition()->operands[1].negated) {
       assume(condition[0], !holds, depth + 1);
+    }
     if (condition.is(holds ? Opcode::And : Opcode::Or)) {
       for (const size_t side : {0U, 1U}) {
         if (!condition.definition()->operands[side + 1].negated) assume(condition[side], holds, depth + 1);
@@ -188,8 +190,9 @@ class ResultFinder {
     TreeResult result{.reg = reg};
     for (const auto& [edge, path] : paths_) {
       const auto written = path.written.find(reg);
-      if (mayBeRead(context_, reg, edge.second))
+      if (mayBeRead(context_, reg, edge.second)) {
         result.values[edge] = written == path.written.end() ? kNone : written->second;
+      }
     }
     for (const ValueId common : result.values | std::views::values) {
       const auto agrees = [&](const auto& entry) {

@@ -63,8 +63,9 @@ class CarryPass {
 
   // New chains may not go where another chain's carry is live, into a call, or between a .pragma and its load.
   [[nodiscard]] bool admitsCode(Position position, std::span<const Position> region, Position definition) const {
-    if (position < body_.size() && body_[position].scope > body_[definition].scope && body_[position].isInstruction())
+    if (position < body_.size() && body_[position].scope > body_[definition].scope && body_[position].isInstruction()) {
       return false;
+    }
     if (body_[position - 1].kind == Statement::Kind::Pragma) return false;
     const Position writer = liveFlags_.writerAfter(position - 1);
     if (writer == FlagLiveness::kDead) return true;

@@ -20,14 +20,16 @@ class Collector {
     // Oldest first, so that a column finds those inside it, and nothing recurses far.
     const std::vector<ColumnId> columns = reachableFrom(std::move(roots));
     for (const ColumnId column : columns) {
-      if (const Form& sum = *algebra_.column(column).sum; !sum.isConstant())
+      if (const Form& sum = *algebra_.column(column).sum; !sum.isConstant()) {
         successors_.try_emplace(sum.lead().atom, column);
+      }
     }
     for (const ColumnId column : columns) {
       refOf(Word{2 * column});
       // A digit that turned out to be a constant or a choice needs no sum, but its carry still does.
-      if (algebra_.column(column).carry == Form::of(kCarryAtom + column) && !planned_.contains(column))
+      if (algebra_.column(column).carry == Form::of(kCarryAtom + column) && !planned_.contains(column)) {
         plan(column, false);
+      }
     }
     for (const Wanted& wanted : outputs) {
       netlist_.outputs.push_back(std::visit([&](auto value) { return refOf(value); }, wanted));
@@ -169,8 +171,9 @@ class Collector {
     if (candidates == columnsByLead_.end()) return best;
     for (const ColumnId candidate : candidates->second) {
       const Form& sum = *algebra_.column(candidate).sum;
-      if (form.lead().coefficient % sum.lead().coefficient != 0 || std::ranges::count(shunned_, candidate) > 0)
+      if (form.lead().coefficient % sum.lead().coefficient != 0 || std::ranges::count(shunned_, candidate) > 0) {
         continue;
+      }
       const int32_t multiple = form.lead().coefficient / sum.lead().coefficient;
       Step step{.digit = candidate, .multiple = multiple, .rest = form, .weight = (2 * std::abs(multiple)) - 1};
       step.rest.add(sum, -multiple);
@@ -275,8 +278,9 @@ class Collector {
       const Range b = addend.isProduct() ? rangeOf(addend.b) : Range{1, 1};
       range = range + Range{a.min * b.min, a.max * b.max}.times(addend.coefficient);
     }
-    for (const Link& link : column.links)
+    for (const Link& link : column.links) {
       range = range + netlist_.nodes[link.column].carryRange.times(link.coefficient);
+    }
     return range;
   }
 

@@ -117,8 +117,9 @@ class Estimator {
       const Statement& statement = code_.statements[index];
       if (notes_[index].demand == 0) continue;
       for (const Operand& operand : statement.operands) {
-        if (operand.isRegister() && !operand.written && readsLeft[operand.id] > 0 && --readsLeft[operand.id] == 0)
+        if (operand.isRegister() && !operand.written && readsLeft[operand.id] > 0 && --readsLeft[operand.id] == 0) {
           --live;
+        }
       }
       if (!isFlagAsWord(&statement) || registers_[statement.operands[0].id].isReadAsNumber) continue;
       if (live == kFlagsInPredicates) {
@@ -138,8 +139,9 @@ class Estimator {
       Note& note = notes_[index];
       const auto results = statement.slot(0);
       for (size_t part = 0; part < results.size(); ++part) {
-        if (results[part].isRegister())
+        if (results[part].isRegister()) {
           note.demand |= registers_[results[part].id].demand << (results[part].braced ? part : 0);
+        }
       }
       note.carriesOut = statement.mnemonic->writesCarry && std::exchange(flagIsRead, false);
       if (note.carriesOut) note.demand = is64Bit(statement) ? kLow | kHigh : kLow;
@@ -176,8 +178,9 @@ class Estimator {
             return operand.isRegister() && !operand.written &&
                    std::ranges::count(contents_[operand.id].words, result[word]) > 0;
           });
-      if (isOperand || algebra_.constantOf(result[word]) || (word == 1 && result[0] == result[1]))
+      if (isOperand || algebra_.constantOf(result[word]) || (word == 1 && result[0] == result[1])) {
         demand &= ~(1U << word);
+      }
     }
     return static_cast<unsigned>(std::popcount(demand));
   }
@@ -186,8 +189,9 @@ class Estimator {
   bool absorbs(uint32_t index, const auto& canMerge) {
     return notes_[index].absorbedOperand =
                std::ranges::any_of(code_.statements[index].operands, [&](const Operand& operand) {
-                 if (operand.written || sourceOf(operand) == nullptr || registers_[operand.id].readers != 1)
+                 if (operand.written || sourceOf(operand) == nullptr || registers_[operand.id].readers != 1) {
                    return false;
+                 }
                  const Note& source = notes_[registers_[operand.id].source];
                  return !source.absorbedOperand && !source.carriesOut && canMerge(*sourceOf(operand));
                });
@@ -288,9 +292,10 @@ class Estimator {
 
   [[nodiscard]] Cost costOfProduct(uint32_t index) const {
     const Statement& statement = code_.statements[index];
-    if (isPair(index))
+    if (isPair(index)) {
       return cost(Primitive::MadCarryPair) +
              movesIntoPair(statement.operands[3], code_.statements[index + 1].operands[3]);
+    }
     if (index > 0 && isPair(index - 1)) return {};
     if (notes_[index].carriesOut) return cost(Primitive::MadCarryHalf);
     if (statement.has(Modifier::Wide)) return cost(Primitive::MulWide);
@@ -313,8 +318,9 @@ class Estimator {
     const Primitive high = ir::isSigned(statement.type()) ? Primitive::SignedMulHi64 : Primitive::MulHi64;
     if (statement.has(Modifier::Hi)) return (cost(high) * (products == 4 ? 1 : 0.6)) + carries;
     // The low half falls out of the high one.
-    if (highProducts_.contains(factorsOf(statement)))
+    if (highProducts_.contains(factorsOf(statement))) {
       return carries + (cost(Primitive::Add64) * (statement.is(Opcode::Mad) ? 1 : 0));
+    }
     if (notes_[index].demand == kLow) return cost(Primitive::MulLo32);
     if (products == 4) return cost(Primitive::MulLo64) + carries;
     if (products == 2) return cost(Primitive::MulWide) + cost(Primitive::MulLo32) + carries;

@@ -28,8 +28,9 @@ class Extractor {
     }
     for (const Position position : region) {
       values_.forEachOutput(position, [&](ValueId value) {
-        if (values_[value].reg != ir::kCarryFlag && locals_.at(value).uses < values_[value].useCount)
+        if (values_[value].reg != ir::kCarryFlag && locals_.at(value).uses < values_[value].useCount) {
           addOutput(value, region);
+        }
       });
     }
     return std::move(extract_);

@@ -127,8 +127,9 @@ void Heaps::multiplyChain(NodeId column) {
 bool Heaps::absorbFlag(Heap& heap) {
   const auto word = std::ranges::min_element(
       heap.words, {}, [](const Entry& entry) { return entry.limb.inverted ? kWordMax + 1 : entry.limb.max; });
-  if (word == heap.words.end() || word->limb.inverted || (word->limb.max == kWordMax && heap.next != kNone))
+  if (word == heap.words.end() || word->limb.inverted || (word->limb.max == kWordMax && heap.next != kNone)) {
     return false;
+  }
   word->limb = emitter_.add(word->limb, {}, takeFlag(heap), false).low;
   return true;
 }
@@ -179,8 +180,9 @@ void Heaps::passOn(NodeId column) {
   const NodeId heir = heap.heir;
   Heap& target = heaps_[heir];
   for (const Entry& entry : heap.words) {
-    if (entry.pair != 0)
+    if (entry.pair != 0) {
       (entry.half == Half::Low ? pairColumns_[entry.pair].first : pairColumns_[entry.pair].second) = heir;
+    }
     target.words.push_back(entry);
   }
   target.flags.insert(target.flags.end(), heap.flags.begin(), heap.flags.end());

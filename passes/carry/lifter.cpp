@@ -177,8 +177,9 @@ Number Lifter::add(const Statement& statement, Number a, int32_t sign, Number b)
   noteAddends(b, result);
   const Range& range = algebra_.column(result[0].column()).sumRange;
   const bool isNew = result[0].column() > std::max(a[0], b[0]).column();
-  if (!statement.mnemonic->readsCarry && range.max - range.min <= 4 && isNew)
+  if (!statement.mnemonic->readsCarry && range.max - range.min <= 4 && isNew) {
     addends_.emplace(result[0].column(), std::array{result[0], a[0], b[0]});
+  }
   return result;
 }
 
@@ -206,8 +207,9 @@ Number Lifter::multiply(const Statement& statement) {
     for (const auto& [bit, other] : {std::pair(a, b), std::pair(b, a)}) {
       const bool isBit =
           algebra_.rangeOf(bit[0]).max == 1 && (size == 1 || bit[1] == Word{}) && !statement.has(Modifier::Cc);
-      if (isBit && reading_ != Reading::Literal)
+      if (isBit && reading_ != Reading::Literal) {
         return select(algebra_.bitOf(algebra_.valueOf(bit[0])), other, Number(size));
+      }
     }
     for (const size_t variable : {1U, 2U}) {
       const Operand& other = statement.operands[3 - variable];
@@ -304,8 +306,9 @@ Number Lifter::insert(const Statement& statement) {
 
 Number Lifter::select(Bit condition, const Number& ifTrue, const Number& ifFalse) {
   Number result;
-  for (size_t index = 0; index < ifTrue.size(); ++index)
+  for (size_t index = 0; index < ifTrue.size(); ++index) {
     result.push_back(bitwise_.select(condition, ifTrue[index], ifFalse[index]));
+  }
   return result;
 }
 
@@ -349,8 +352,9 @@ Bit Lifter::isEqual(const Statement& statement) {
   Number b = asAddend(read(statement, first + 1));
   if (a.size() == 1) {
     const auto [older, newer] = std::minmax(a[0], b[0]);
-    if (const auto known = algebra_.find({.operation = Operation::Equal, .a = older.id, .b = newer.id}))
+    if (const auto known = algebra_.find({.operation = Operation::Equal, .a = older.id, .b = newer.id})) {
       return {known->id};
+    }
   }
   if (arithmetic_.constantOf(b) == 0U) {
     // t != 0 is the carry of t + -t, which is all that LLVM leaves of a Montgomery row's lowest limb.

@@ -67,14 +67,16 @@ void carryWordsRoundLoops(PassContext& context) {
   std::map<ir::RegisterId, std::array<Operand, 2>> halves;
   for (ValueId id = 0; id < values.size(); ++id) {
     const ir::Value& value = values[id];
-    if (value.kind != ir::Value::Kind::Phi || value.useCount == 0 || !isCarriedAsWords(context, id, hasChains))
+    if (value.kind != ir::Value::Kind::Phi || value.useCount == 0 || !isCarriedAsWords(context, id, hasChains)) {
       continue;
+    }
     if (!halves.contains(value.reg)) halves[value.reg] = {rewriter.temporary(32), rewriter.temporary(32)};
     for (const Position split : values.users(id)) {
       for (const size_t half : {0U, 1U}) {
         const Operand& word = body[split].operands[half];
-        if (word.isRegister())
+        if (word.isRegister()) {
           rewriter.insertBefore(split, rewriter.make("mov.b32", {word, halves[value.reg].at(half)}));
+        }
       }
       rewriter.erase(split);
     }

@@ -75,8 +75,9 @@ class Lowerer {
   void findReleases() {
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       ir::Position& release = states_[id].release;
-      if (nodes_[id].kind == Node::Kind::Input)
+      if (nodes_[id].kind == Node::Kind::Input) {
         release = inputs_.at(static_cast<ColumnId>(nodes_[id].constant)).release;
+      }
       Node::forEachRef(nodes_[id], [&](const Ref& ref) { release = std::max(release, states_[ref.node].release); });
       for (const Link& link : nodes_[id].links) release = std::max(release, states_[link.column].release);
     }
@@ -91,8 +92,9 @@ class Lowerer {
       Heap& heap = heaps_[id];
       heap.next = node.next;
       heap.constant = static_cast<uint64_t>(node.constant);
-      for (const Addend& addend : node.addends)
+      for (const Addend& addend : node.addends) {
         heap.height += addend.isProduct() ? static_cast<unsigned>(addend.coefficient) : 0;
+      }
     }
     std::vector<NodeId> lastColumn(nodes_.size());
     for (auto& [top, tree] : trees_) {
@@ -173,8 +175,9 @@ class Lowerer {
     const Operand left = Operand::immediate(32 - count);
     if (high.isImmediate(0)) return emitter_.compute(32, "shr.u32", {low, right});
     if (low.isImmediate(0)) return emitter_.compute(32, "shl.b32", {high, left});
-    if (emitter_.target().supports(ir::gates::kFunnelShift))
+    if (emitter_.target().supports(ir::gates::kFunnelShift)) {
       return emitter_.compute(32, "shf.r.wrap.b32", {low, high, right});
+    }
     return emitter_.compute(32, "or.b32",
                             {funnel(low, Operand::immediate(0), count), funnel(Operand::immediate(0), high, count)});
   }
@@ -286,8 +289,9 @@ class Lowerer {
       if (!nodes_[id].isBit) state.word.limb = emitter_.wordOf(state.flag);
     } else {
       state.word = heap.words.empty() ? Heap::Entry{.limb = Limb::constant(heap.constant)} : heap.words[0];
-      if (nodes_[id].isBit)
+      if (nodes_[id].isBit) {
         state.flag = emitter_.flagOfWord(emitter_.compute(32, "mov.b32", {emitter_.plain(state.word.limb)}));
+      }
     }
     state.word.limb.max = std::min(state.word.limb.max, static_cast<uint64_t>(nodes_[id].range.max));
     heap.words.clear();
@@ -318,8 +322,9 @@ Lowered lower(const Netlist& netlist, const Frame& frame, Order order) {
   while (!outputs.empty()) {
     const ir::Position deadline = outputs.front().deadline;
     size_t due = 0;
-    for (size_t index = 0; index < outputs.size() && outputs[index].deadline == deadline; ++index)
+    for (size_t index = 0; index < outputs.size() && outputs[index].deadline == deadline; ++index) {
       due += refCount(outputs[index]);
+    }
     emitter.forgetCarry();
     lowerer.computeBy(deadline, refs.first(due));
     for (; !outputs.empty() && outputs.front().deadline == deadline; outputs = outputs.subspan(1)) {

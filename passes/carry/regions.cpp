@@ -40,12 +40,14 @@ class RegionFinder {
       if (!isMember_[position]) continue;
       if (const auto pair = operandPair(function_, values_, position)) {
         const Position partner = std::exchange(lastWithPair.try_emplace(*pair, position).first->second, position);
-        if (analyses_.flow().blockOf(partner) == analyses_.flow().blockOf(position))
+        if (analyses_.flow().blockOf(partner) == analyses_.flow().blockOf(position)) {
           groups.union_set(partner, position);
+        }
       }
       values_.forEachInput(position, [&](ValueId input) {
-        if (const Position source = memberDefining(input, position); source != kNone)
+        if (const Position source = memberDefining(input, position); source != kNone) {
           groups.union_set(source, position);
+        }
       });
     }
     std::map<size_t, size_t> indexes;
@@ -55,8 +57,9 @@ class RegionFinder {
     std::vector<Region> regions(indexes.size());
     for (Position position = 0; position < body_.size(); ++position) {
       if (!isMember_[position]) continue;
-      if (const auto index = indexes.find(groups.find_set(position)); index != indexes.end())
+      if (const auto index = indexes.find(groups.find_set(position)); index != indexes.end()) {
         regions[index->second].push_back(position);
+      }
     }
     return regions;
   }

@@ -26,8 +26,9 @@ std::vector<bool> removeUnused(Lowered& lowered) {
     const ir::Statement& statement = statements[index];
     const bool writesFlag = statement.mnemonic->writesCarry;
     if (!(writesFlag && flagIsRead) &&
-        std::ranges::none_of(statement.slot(0), [&](const Operand& at) { return isRead[at.id]; }))
+        std::ranges::none_of(statement.slot(0), [&](const Operand& at) { return isRead[at.id]; })) {
       continue;
+    }
     flagIsRead = statement.mnemonic->readsCarry || (flagIsRead && !writesFlag);
     for (const Operand& operand : statement.operands) {
       if (operand.isRegister() && !operand.written) isRead[operand.id] = true;
@@ -116,14 +117,16 @@ class Pairer {
     const bool subtracts = (low.is(Opcode::Sub) || low.is(Opcode::Subc)) && high.is(Opcode::Subc);
     const bool selects = low.is(Opcode::Selp) && high.is(Opcode::Selp) && low.operands[3].id == high.operands[3].id;
     if (!(selects || ((adds || subtracts) && low.has(Modifier::Cc))) || ir::bitWidth(low.type()) != 32 ||
-        ir::bitWidth(high.type()) != 32)
+        ir::bitWidth(high.type()) != 32) {
       return false;
+    }
     // The carry between the two must have no other reader.
     if (!selects && !high.has(Modifier::Cc) && readsCarryAfter(high)) return false;
     for (const size_t index : {1U, 2U}) {
       const Operand& source = high.operands[index];
-      if (!formPair(low.operands[index], source) || (source.isRegister() && source.id == low.operands[0].id))
+      if (!formPair(low.operands[index], source) || (source.isRegister() && source.id == low.operands[0].id)) {
         return false;
+      }
     }
     // Saving and restoring a carry is free only in 32 bits.
     if (!high.operands[1].isRegister()) return false;

@@ -106,8 +106,9 @@ class SeedFinder {
     const ValueId result = values_.operand(position, 0);
     const auto isPlainSum = [](const Statement& source) { return isSum(source) && !touchesFlag(source); };
     const bool readsSum = comesFrom(position, first, isPlainSum) || comesFrom(position, first + 1, isPlainSum);
-    if (compare.mnemonic->comparison <= Comparison::Ne)
+    if (compare.mnemonic->comparison <= Comparison::Ne) {
       return readsSum && (a == kNone || b == kNone) && isAdded(result);
+    }
     if (ir::isSigned(compare.mnemonic->slotType(1))) return false;
 
     const bool becomesData = std::ranges::any_of(
@@ -124,8 +125,9 @@ class SeedFinder {
     const Statement& product = body_[position];
     if (!is64Bit(product)) return touchesFlag(product) && !isHalfOfPair(position);
     if (touchesFlag(product)) return true;
-    if (product.has(Modifier::Hi))
+    if (product.has(Modifier::Hi)) {
       return hasPartner(position, [](const Statement& other) { return other.has(Modifier::Lo); });
+    }
     // ptxas misses that these are single words.
     const auto cutsToWord = [](const Statement& source) {
       return (source.is(Opcode::And) && source.operands[2].isImmediate(0xFFFFFFFF)) ||

@@ -91,8 +91,9 @@ class Shaper {
     std::ranges::for_each(netlist_.outputs, readAsWord);
     for (NodeId id = 0; id < size(); ++id) {
       const Operation operation = nodes_[id].operation;
-      if (operation < Operation::And || operation > Operation::Xor)
+      if (operation < Operation::And || operation > Operation::Xor) {
         std::ranges::for_each(nodes_[id].operands, readAsWord);
+      }
       for (const Addend& addend : nodes_[id].addends) {
         (addend.isProduct() && !shaping_.subtractsProducts ? all[id].firm : all[id].slight) += addend.coefficient;
         if (!addend.isProduct()) continue;

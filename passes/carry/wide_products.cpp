@@ -73,8 +73,9 @@ void widen(PassContext& context, Position position, std::string_view mnemonic) {
 void selectWideProducts(PassContext& context) {
   const std::vector<Statement>& body = context.function.body;
   for (Position position = 0; position < body.size(); ++position) {
-    if (!isLongProduct(body[position]) || !context.isReachable(position) || !hasHoistedFactor(context, position))
+    if (!isLongProduct(body[position]) || !context.isReachable(position) || !hasHoistedFactor(context, position)) {
       continue;
+    }
     const auto mnemonic = wideFormOf(context, position);
     if (mnemonic && context.canRewrite(position)) widen(context, position, *mnemonic);
   }

@@ -43,8 +43,9 @@ class CopyPropagation {
     const ValueId source = values_.operand(values_[id].position, 1);
     if (source == ir::Values::kUndefined) return;
     original_[id] = original_[source] == ir::kNone ? source : original_[source];
-    if (newHome_[original_[id]] == ir::kNone && canTakeOver(id, original_[id]))
+    if (newHome_[original_[id]] == ir::kNone && canTakeOver(id, original_[id])) {
       newHome_[original_[id]] = values_[id].reg;
+    }
   }
 
   // An integer instruction cannot read a float register, so the definition writes the untyped one instead:

@@ -45,8 +45,9 @@ class FlushFolding {
       if (mayFlush && context_.isReachable(position)) results.push_back(context_.term(position, 0));
     }
     for (const Term& result : results) {
-      if (const auto source = matchFlush(result))
+      if (const auto source = matchFlush(result)) {
         flushes_.emplace(result.value(), Flush{.result = result, .source = *source});
+      }
     }
     if (flushes_.empty()) return;
     for (auto& [id, flush] : flushes_) foldResult(flush);

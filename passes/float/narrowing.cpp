@@ -27,8 +27,9 @@ constexpr uint64_t kBfloatMinusZero = 0x8000;
 Type narrowTypeOf(const Statement& statement) {
   if (!statement.is(Opcode::Cvt)) return Type::None;
   const ir::Mnemonic& mnemonic = *statement.mnemonic;
-  if (mnemonic.sourceType != Type::F32 || mnemonic.rounding != ir::Rounding::Rn || mnemonic.modifiers != 0)
+  if (mnemonic.sourceType != Type::F32 || mnemonic.rounding != ir::Rounding::Rn || mnemonic.modifiers != 0) {
     return Type::None;
+  }
   if (mnemonic.type == Type::F16 || mnemonic.type == Type::F16x2) return Type::F16;
   return mnemonic.type == Type::BF16 || mnemonic.type == Type::BF16x2 ? Type::BF16 : Type::None;
 }

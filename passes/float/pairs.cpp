@@ -96,8 +96,9 @@ class Pairing {
     std::array lanes{low, high};
     for (ValueId& lane : lanes) {
       if (originalOf(lane) != ir::kNone) lane = originalOf(lane);
-      if (lane == ir::kNone || lane == ir::Values::kUndefined || values_.isPinned(values_[lane].reg))
+      if (lane == ir::kNone || lane == ir::Values::kUndefined || values_.isPinned(values_[lane].reg)) {
         return std::nullopt;
+      }
     }
     const auto [entry, isNew] = indices_.try_emplace(lanes, pairs_.size());
     if (isNew) pairs_.push_back({.lanes = lanes});
@@ -114,8 +115,9 @@ class Pairing {
     const ValueId word = bytes_.of(pair.lanes[0])[0].value;
     if (word == ir::kNone || bytes_.sizeOf(word) != 4) return std::nullopt;
     for (uint8_t index = 0; index < 4; ++index) {
-      if (bytes_.of(pair.lanes.at(index / 2)).at(index % 2) != ir::Byte{.value = word, .index = index})
+      if (bytes_.of(pair.lanes.at(index / 2)).at(index % 2) != ir::Byte{.value = word, .index = index}) {
         return std::nullopt;
+      }
     }
     return word;
   }
@@ -123,8 +125,9 @@ class Pairing {
   void expand(size_t index) {
     const auto [low, high] = pairs_[index].lanes;
     if ((constantOf(low) && constantOf(high)) || wordOf(pairs_[index])) pairs_[index].kind = Pair::Kind::Whole;
-    if (low == high || values_[low].block != values_[high].block || isTaken_.contains(low) || isTaken_.contains(high))
+    if (low == high || values_[low].block != values_[high].block || isTaken_.contains(low) || isTaken_.contains(high)) {
       return;
+    }
     const Statement* first = values_.definition(low);
     const Statement* second = values_.definition(high);
     const bool isPhi = values_[low].kind == ir::Value::Kind::Phi && values_[high].kind == ir::Value::Kind::Phi;

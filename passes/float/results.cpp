@@ -25,8 +25,9 @@ std::vector<Term> findChoices(const PassContext& context) {
   const ir::ControlFlow& flow = context.analyses.flow();
   std::vector<Term> choices;
   const auto add = [&](ir::ValueId id, ir::ValueId condition) {
-    if (id == ir::kNone || values[id].useCount == 0 || ir::bitWidth(context.function.typeOf(values[id].reg)) != 32)
+    if (id == ir::kNone || values[id].useCount == 0 || ir::bitWidth(context.function.typeOf(values[id].reg)) != 32) {
       return;
+    }
     if (mayTestFloat(context, condition)) choices.emplace_back(context.function, values, id);
   };
   for (ir::ValueId id = 1; id < values.size(); ++id) {

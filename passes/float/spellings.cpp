@@ -42,8 +42,9 @@ std::optional<Term> matchMagnitude(const Term& term) {
 std::optional<NanTest> matchNanTest(const Term& test) {
   if (!test.is(Opcode::Setp) && !test.is(Opcode::Testp)) return std::nullopt;
   // x is compared with itself, or with infinity.
-  if (test.is(Opcode::Setp) && test[0] != test[1] && test[1].constant().value_or(0) < kExponentBits)
+  if (test.is(Opcode::Setp) && test[0] != test[1] && test[1].constant().value_or(0) < kExponentBits) {
     return std::nullopt;
+  }
   const Term x = matchMagnitude(test[0]).value_or(test[0]);
   if (x.width() != 32) return std::nullopt;
   for (const bool holdsForNan : {true, false}) {

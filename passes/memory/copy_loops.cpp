@@ -158,15 +158,17 @@ class LoopWidener {
   [[nodiscard]] std::string_view findObstacle() const {
     for (const Side& side : sides_) {
       const Statement& access = body_[side.access];
-      if (std::abs(access.operands[ir::Access::addressIndex(access)].offset()) > INT16_MAX)
+      if (std::abs(access.operands[ir::Access::addressIndex(access)].offset()) > INT16_MAX) {
         return "its offset is large";
+      }
       const bool isGlobal = access.mnemonic->space == ir::Space::Global;
       if (!context_.canRewrite(side.access) || (!isGlobal && context_.analyses.fusion().passesThroughMemory())) {
         return "ptxas might then fuse another multiply and add";
       }
     }
-    if (loop_.isFill() && loop_.size > 4 && context_.term(loop_.store, 1).constant() != 0)
+    if (loop_.isFill() && loop_.size > 4 && context_.term(loop_.store, 1).constant() != 0) {
       return "it fills with 64 bits";
+    }
     return chunk_ <= loop_.size ? "an address is not likely to be aligned" : "";
   }
 

@@ -41,8 +41,9 @@ void Rebaser::repeat(ir::ValueId id) {
 
   Statement twin = context_.function.body[value.position];
   const bool isStart = start_ == Start::OwnSpace && twin.is(ir::Opcode::Cvta);
-  if (twin.is(ir::Opcode::Cvta))
+  if (twin.is(ir::Opcode::Cvta)) {
     twin.mnemonic = &context_.module.mnemonics["mov." + std::string(ir::nameOf(twin.type()))];
+  }
   for (size_t index = 0; index < twin.operands.size(); ++index) {
     if (index > 0 && (isStart || !pointers_.operand(value.position, index).isPointer())) continue;
     twin.operands[index] = twinOf(twin.operands[index], values.operand(value.position, index));

@@ -67,11 +67,13 @@ class StackForwarding {
     for (const ir::Variable* variable : context_.function.variables) {
       const std::vector<Position>& positions = accesses[variable];
       if (variable->space != ir::Space::Local || variable->size == 0 || positions.empty() ||
-          pointers_.escapes(variable))
+          pointers_.escapes(variable)) {
         continue;
+      }
       if (variable->size > kMostWork / positions.size()) continue;
-      if (std::ranges::all_of(positions, [&](Position at) { return context_.canRewrite(at); }))
+      if (std::ranges::all_of(positions, [&](Position at) { return context_.canRewrite(at); })) {
         forward(*variable, positions);
+      }
     }
   }
 
@@ -118,8 +120,9 @@ class StackForwarding {
 
     std::vector<uint8_t> isRead(variable.size);
     for (const Use& load : loads) {
-      if (readParameter(variable, load, bytesOf(contents, load)) || readRegisters(load, bytesOf(contents, load)))
+      if (readParameter(variable, load, bytesOf(contents, load)) || readRegisters(load, bytesOf(contents, load))) {
         continue;
+      }
       std::ranges::fill(bytesOf(isRead, load), 1);
     }
     for (const Use& store : stores) {

@@ -23,8 +23,9 @@ bool isDeclaredAlone(const std::vector<ir::Variable*>& variables, const ir::Vari
 std::string_view findObstacle(const PassContext& context, const ir::Variable& variable) {
   const ir::Function& function = context.function;
   if (variable.alignment >= kVectorSize) return "it is aligned already";
-  if (variable.linkage != ir::Linkage::Internal || variable.users != 1)
+  if (variable.linkage != ir::Linkage::Internal || variable.users != 1) {
     return "it does not belong to one function alone";
+  }
   if (!isDeclaredAlone(function.variables, variable) || !isDeclaredAlone(context.module.globals, variable)) {
     return "it is declared together with another";
   }

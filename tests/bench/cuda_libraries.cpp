@@ -69,8 +69,9 @@ Growth growthOf(const fs::path& module) {
   const std::string ptx = driver::readFile(module);
   const std::string optimized = driver::optimize(ptx).text;
   Growth growth;
-  if (driver::optimize(optimized).text != optimized)
+  if (driver::optimize(optimized).text != optimized) {
     growth.problems = fmt::format("- A second run changes {}\n", module.filename().string());
+  }
   for (const auto& [function, before, after] : compareSass(ptxasForTarget(ptx), ptx, optimized)) {
     ++growth.functions;
     growth.before += before;

@@ -29,8 +29,9 @@ Choice measure(const std::filesystem::path& file, unsigned arch) {
         .inLoops;
   };
   Choice choice{.chosen = loopSize(0), .bestOther = countKernel(arch, ptx).inLoops};
-  for (unsigned runnerUp = 1; runnerUp <= kRunnersUp; ++runnerUp)
+  for (unsigned runnerUp = 1; runnerUp <= kRunnersUp; ++runnerUp) {
     choice.bestOther = std::min(choice.bestOther, loopSize(runnerUp));
+  }
   return choice;
 }
 

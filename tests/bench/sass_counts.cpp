@@ -54,8 +54,9 @@ std::vector<SizeChange> compareSass(const driver::Ptxas& ptxas, const std::strin
   std::vector<SizeChange> changes;
   for (const SassCounts& now : countSass(ptxas, after)) {
     const auto old = std::ranges::find(oldCounts, now.function, &SassCounts::function);
-    if (old != oldCounts.end())
+    if (old != oldCounts.end()) {
       changes.push_back({.function = now.function, .before = old->instructions, .after = now.instructions});
+    }
   }
   return changes;
 }

@@ -18,8 +18,9 @@ constexpr std::string_view kHeader = ".version 8.0\n.target sm_80\n.address_size
 // In `part`, {0} counts from 1, {1} is one less, and {2} and {3} are four and eight times as much.
 std::string repeated(std::string_view part, size_t count) {
   std::string text;
-  for (size_t index = 1; index <= count; ++index)
+  for (size_t index = 1; index <= count; ++index) {
     text += fmt::format(fmt::runtime(part), index, index - 1, 4 * index, 8 * index);
+  }
   return text;
 }
 

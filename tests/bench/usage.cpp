@@ -17,10 +17,12 @@ Usage usageOf(const std::vector<std::string>& command, unsigned runs, int status
   Usage best;
   for (unsigned run = 0; run < runs; ++run) {
     const driver::ProcessResult result = driver::runProcess(command);
-    if (result.status != status)
+    if (result.status != status) {
       throw std::runtime_error(command[0] + " ended with status " + std::to_string(result.status) + ": " + result.err);
-    if (run == 0 || result.cpuTime.count() < best.seconds)
+    }
+    if (run == 0 || result.cpuTime.count() < best.seconds) {
       best = {result.cpuTime.count(), result.peakBytes, result.err};
+    }
   }
   return best;
 }

@@ -111,8 +111,9 @@ bool benchWorkloads(const Selection& selection) {
       summary.push_back(summarize(label, files));
       for (const Measured& file : files) {
         if (file.gotWorse()) worse += fmt::format("- WORSE: {} ({})\n", file.name, label);
-        if (file.isOnlyUnrolled)
+        if (file.isOnlyUnrolled) {
           unrolled += fmt::format("- Longer only because ptxas now unrolls it: {} ({})\n", file.name, label);
+        }
       }
     }
   }

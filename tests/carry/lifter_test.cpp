@@ -240,8 +240,9 @@ TEST_CASE("the lifter is right about programs on all 2-bit words") {
 TEST_CASE("the lifter is right about programs with half words on all 4-bit words") {
   for (uint64_t seed = 0; seed < programCount(); ++seed) {
     ProgramWriter writer(4, {32, 16, 16, 1, 1}, seed);
-    for (uint64_t count = 0; count < 2 + (seed % 9); ++count)
+    for (uint64_t count = 0; count < 2 + (seed % 9); ++count) {
       count % 3 == 2 ? writer.appendAny() : writer.appendNarrow();
+    }
     CHECK(lifterMistake(writer.program, carry::Reading::Loose, seed % 4 == 0) == "");
   }
 }

@@ -35,8 +35,9 @@ TEST_CASE("threads do not disturb each other") {
   }
   const std::string optimized = optimizePtx(module).text;
   CHECK(isOptimized(optimized));
-  for (size_t call = 0; call < calls.size(); ++call)
+  for (size_t call = 0; call < calls.size(); ++call) {
     CHECK(calls[call].get().text == (call % 2 == 0 ? module : optimized));
+  }
 }
 
 TEST_CASE("the C example") {

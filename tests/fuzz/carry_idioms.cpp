@@ -64,8 +64,9 @@ class Arithmetic {
     const bool isMasked = random_.oneIn(8);
     for (size_t index = 0; index < length; ++index) {
       limbs.push_back(isConstant ? builder_.constant(width_) : builder_.value(kind_));
-      if (isMasked)
+      if (isMasked) {
         limbs.back() = op("and.b", {limbs.back(), fmt::format("{}", ~0ULL >> (64 - width_ + random_.below(14)))});
+      }
     }
     return limbs;
   }
@@ -118,8 +119,9 @@ class Arithmetic {
 
   Column addLimbs(const Name& a, const Name& b, const Name& carry) {
     const uint64_t chosen = style(6);
-    if (chosen < 2 && width_ == 32)
+    if (chosen < 2 && width_ == 32) {
       return halves(wide("add.s64", {wide("add.s64", {widen(a), widen(b)}), widen(carry)}));
+    }
     const Name partial = op("add.s", {a, b});
     const Name sum = carry == "0" ? partial : op("add.s", {partial, carry});
     if (chosen == 2) {
@@ -259,8 +261,9 @@ class Arithmetic {
     }
     if (random_.oneIn(3)) builder_.emit("bra.uni", {done});
     builder_.place(subtract);
-    for (size_t index = 0; index < x.size(); ++index)
+    for (size_t index = 0; index < x.size(); ++index) {
       builder_.emit(typed("sub.s"), {result[index], x[index], y[index]});
+    }
     builder_.place(done);
     return result;
   }
@@ -271,8 +274,9 @@ class Arithmetic {
     Names result{op("shl.b", {x[0], std::to_string(count)})};
     for (size_t index = 0; index < x.size(); ++index) {
       result.push_back(op("shr.u", {x[index], std::to_string(width_ - count)}));
-      if (index + 1 < x.size())
+      if (index + 1 < x.size()) {
         result.back() = op("or.b", {result.back(), op("shl.b", {x[index + 1], std::to_string(count)})});
+      }
     }
     return result;
   }
@@ -288,8 +292,9 @@ class Arithmetic {
         const Name total = op("add.s", {limb, y[index]});
         x[index] = op(random_.pick({"min.u", "min.u", "max.u", "min.s"}), {total, limb});
       }
-      if (chosen == 1)
+      if (chosen == 1) {
         x[index] = sum({op("mul.lo.s", {limb, y[index]}), op("mul.hi.s", {limb, y[index]})}, {y[0], limb}, false)[1];
+      }
       if (chosen == 2) {
         x[index] = variable(limb);
         builder_.loop([&] {

@@ -78,8 +78,9 @@ std::vector<Job> collectJobs(const JobSelection& selection, std::vector<std::str
   const auto readFor = [&](const std::filesystem::path& path) { return retargeted(readFile(path), selection.arch); };
 
   for (const Workload& workload : allWorkloads()) {
-    for (const auto& file : workload.files)
+    for (const auto& file : workload.files) {
       add(workload.folder + '/' + file.stem().string(), readFor(file), {}, kLevel);
+    }
   }
   for (const bool isReduced : {false, true}) {
     const std::string name = isReduced ? "bn254_reduced" : "bn254_exact";
@@ -88,8 +89,9 @@ std::vector<Job> collectJobs(const JobSelection& selection, std::vector<std::str
     jobs.back().before = readFile(sourcePath("tests/gpu/yardsticks") / (name + ".ptx"));
     jobs.back().reducedOperands = isReduced;
   }
-  for (const Idiom& idiom : allIdioms())
+  for (const Idiom& idiom : allIdioms()) {
     add("idioms/" + idiom.name, readFor(idiom.folder / "in.ptx"), idiom.options, kLevel);
+  }
   for (const auto& path : allCaseFiles()) {
     const CaseFile file(path);
     add(path.lexically_relative(sourcePath("tests")), file.ptx, file.options, 0);

@@ -44,8 +44,9 @@ Status timeAll(const Gpu& gpu, const std::vector<Job>& jobs, const RunSettings& 
     rows.push_back({job.name, times(speedup), speedup < job.leastSpeedup ? "MISSED" : "met"});
     groups[job.name.substr(0, job.name.find('/'))].push_back(speedup);
   }
-  for (const auto& [group, speedups] : groups)
+  for (const auto& [group, speedups] : groups) {
     rows.push_back({group + ", geometric mean", times(geometricMean(speedups)), ""});
+  }
   printTable(rows);
   return status;
 }

@@ -80,8 +80,9 @@ Real exactResult(Solver& solver, const ir::Mnemonic& mnemonic, const Format& for
 
 expr converted(const ir::Mnemonic& mnemonic, const Format& format, const expr& bits) {
   if (ir::isSigned(mnemonic.sourceType)) return Real::ofSigned(bits).rounded(format, mnemonic.rounding);
-  if (mnemonic.sourceType == Type::BF16 && mnemonic.type == Type::F32)
+  if (mnemonic.sourceType == Type::BF16 && mnemonic.type == Type::F32) {
     return z3::concat(bits, bits.ctx().bv_val(0, 16));
+  }
   const Format source(bits.ctx(), mnemonic.sourceType);
   return Real::ofFloat(mnemonic.has(Modifier::Ftz) ? source.withoutSubnormal(bits) : bits, source)
       .rounded(format, mnemonic.rounding);

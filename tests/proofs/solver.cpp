@@ -48,8 +48,9 @@ Answer Solver::prove(z3::expr claim) {
     claim = z3::ite(term == other, claim.substitute(from, to), claim);
   }
   z3::tactic tactic(context_, "simplify");
-  for (const char* step : {"fpa2bv", "simplify", "bit-blast", "aig", "sat"})
+  for (const char* step : {"fpa2bv", "simplify", "bit-blast", "aig", "sat"}) {
     tactic = tactic & z3::tactic(context_, step);
+  }
   z3::solver solver = tactic.mk_solver();
   solver.set("rlimit", effort_);
   solver.add(!claim);

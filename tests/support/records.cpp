@@ -55,8 +55,9 @@ std::string RecordKernel::run(Record& out, const Record& in, uint32_t rounds) {
   if (trace.ending != ir::Trace::Ending::Returned) return trace.problem;
   for (const ir::Event& event : trace.events) {
     // Strong accesses and fences mean nothing to a thread that is alone with its records.
-    if (event.kind != ir::Event::Kind::Store && (event.address != 0 || event.instruction.starts_with("membar")))
+    if (event.kind != ir::Event::Kind::Store && (event.address != 0 || event.instruction.starts_with("membar"))) {
       continue;
+    }
     if (event.address - kOut >= kRecordBytes) return "it has an effect outside its record";
     std::ranges::transform(event.bytes, &out.at(event.address - kOut), &ir::MarkedByte::value);
   }

@@ -10,8 +10,9 @@ namespace ptxopt::tests {
 void printTable(const std::vector<Row>& rows) {
   std::vector<size_t> widths(rows.front().size(), 2);
   for (const Row& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column)
+    for (size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], row[column].size());
+    }
   }
   for (const Row& row : rows) {
     fmt::print("| {:<{}} |", row[0], widths[0]);
