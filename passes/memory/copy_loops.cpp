@@ -4,6 +4,8 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "ir/alignment.h"
 #include "passes/bits/words.h"

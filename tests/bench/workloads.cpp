@@ -18,7 +18,7 @@ namespace {
 
 struct Measured {
   [[nodiscard]] bool gotWorse() const {
-    return (isWorse(before.instructions, after.instructions) && !isOnlyUnrolled) ||
+    return isWorse(before.instructions, after.instructions) ||
            (before.spillBytes == 0 && after.spillBytes != 0);
   }
 
@@ -27,7 +27,6 @@ struct Measured {
   SassCounts after;
   size_t bestCompiler = 0;
   uint64_t failedProofs = 0;
-  bool isOnlyUnrolled = false;  // It grew, but not if ptxas may unroll neither version.
 };
 
 // The variants gain in their loads and stores too, so all of their instructions count. Elsewhere the loop's do.
@@ -35,10 +34,6 @@ SassCounts count(const Workload& workload, unsigned arch, const std::string& ptx
   SassCounts counts = countKernel(arch, ptx);
   if (workload.folder != "variants") counts.instructions = counts.inLoops;
   return counts;
-}
-
-size_t sizeWithoutUnrolling(unsigned arch, std::string ptx) {
-  return countKernel(arch, ptx.insert(ptx.find(".visible .entry"), ".pragma \"nounroll\";\n")).instructions;
 }
 
 std::vector<Measured> measure(const Workload& workload, unsigned arch) {
@@ -51,9 +46,6 @@ std::vector<Measured> measure(const Workload& workload, unsigned arch) {
                      .before = count(workload, arch, ptx),
                      .after = count(workload, arch, result.text),
                      .failedProofs = result.counts()["carry.unproved"]});
-    if (workload.folder == "variants" && files.back().gotWorse()) {
-      files.back().isOnlyUnrolled = !isWorse(sizeWithoutUnrolling(arch, ptx), sizeWithoutUnrolling(arch, result.text));
-    }
     best = std::min(best, files.back().before.instructions);
   }
   for (Measured& file : files) file.bestCompiler = best;
@@ -62,7 +54,7 @@ std::vector<Measured> measure(const Workload& workload, unsigned arch) {
 
 void printDetails(const std::vector<Measured>& files) {
   std::vector<Row> rows{{"File", "Before", "Best compiler", "After", "Gain", "Registers", "Spilled bytes"}};
-  for (const auto& [name, before, after, best, failedProofs, isOnlyUnrolled] : files) {
+  for (const auto& [name, before, after, best, failedProofs] : files) {
     rows.push_back({name, std::to_string(before.instructions), std::to_string(best), std::to_string(after.instructions),
                     times(ratio(best, after.instructions)), fmt::format("{} -> {}", before.registers, after.registers),
                     fmt::format("{} -> {}", before.spillBytes, after.spillBytes)});
@@ -97,7 +89,6 @@ bool benchWorkloads(const Selection& selection) {
   std::vector<Row> summary{
       {"Geometric means", "Files", "Over the best compiler", "Over the input", "Worse", "Failed proofs"}};
   std::string worse;
-  std::string unrolled;
   for (const auto& [folder, workloads] : folders) {
     for (const unsigned arch : selection.archs) {
       std::vector<Measured> files;
@@ -111,14 +102,11 @@ bool benchWorkloads(const Selection& selection) {
       summary.push_back(summarize(label, files));
       for (const Measured& file : files) {
         if (file.gotWorse()) worse += fmt::format("- WORSE: {} ({})\n", file.name, label);
-        if (file.isOnlyUnrolled) {
-          unrolled += fmt::format("- Longer only because ptxas now unrolls it: {} ({})\n", file.name, label);
-        }
       }
     }
   }
   printTable(summary);
-  fmt::print("{}{}\n", unrolled, worse);
+  fmt::print("{}\n", worse);
   return worse.empty();
 }
 
