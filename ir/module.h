@@ -54,8 +54,8 @@ struct RegisterDeclaration {
 
 struct Register {
   std::string_view name;  // Empty if a pass made it.
-  Type type = Type::None;
   uint32_t declaration = kNone;
+  Type type = Type::None;
   // Read or written in ways that the statements do not show: a parameter, a vector, or an operand of an
   // asynchronous or unknown instruction. Nothing is known of its value.
   bool pinned = false;
@@ -84,7 +84,7 @@ struct Function {
   std::vector<Symbol> symbols;
   std::vector<ScopeId> scopeParents{kNone};
   std::vector<Statement> body;  // Without the outer braces.
-  std::vector<Span> erased;     // The source of statements that are gone.
+  std::vector<Span> erased;     // The source of statements that are gone, in order.
   Span source;
   Span bodySource;         // With the braces.
   bool understood = true;  // False if its control flow or one of its directives is unknown.

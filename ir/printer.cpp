@@ -99,9 +99,7 @@ class FunctionPrinter {
         function_(function),
         names_(module, function),
         splicer_(splicer),
-        erased_(function.erased) {
-    std::ranges::sort(erased_, std::greater{}, &Span::begin);
-  }
+        erased_(function.erased) {}
 
   void print() {
     splicer_.copyTo(function_.bodySource.begin + 1);
@@ -115,7 +113,7 @@ class FunctionPrinter {
 
  private:
   void eraseUpTo(uint32_t offset) {
-    for (; !erased_.empty() && erased_.back().begin < offset; erased_.pop_back()) splicer_.erase(erased_.back());
+    for (; !erased_.empty() && erased_[0].begin < offset; erased_ = erased_.subspan(1)) splicer_.erase(erased_[0]);
   }
 
   void printStatement(const Statement& statement) {
@@ -221,7 +219,7 @@ class FunctionPrinter {
   const Function& function_;
   Names names_;
   Splicer& splicer_;
-  std::vector<Span> erased_;  // The next one is last.
+  std::span<const Span> erased_;  // Those yet to come.
 };
 
 }  // namespace

@@ -141,6 +141,7 @@ bool Rewriter::commit() {
   // Without insertions, no statement moves back, so the body is rewritten where it is.
   std::vector<Statement> grown(insertions == 0 ? 0 : old.size() + insertions);
   std::vector<Statement>& body = insertions == 0 ? old : grown;
+  const auto erasedBefore = std::ssize(function_.erased);
   Position next = 0;
   size_t size = 0;
   const auto keepUpTo = [&](size_t end) {
@@ -160,6 +161,7 @@ bool Rewriter::commit() {
   keepUpTo(old.size());
   body.resize(size);
   old.swap(body);
+  std::ranges::inplace_merge(function_.erased, function_.erased.begin() + erasedBefore, {}, &ir::Span::begin);
   return true;
 }
 

@@ -30,14 +30,10 @@ class RegionFinder {
   std::vector<Region> run() {
     const std::vector<Position> seeds = findSeeds(function_, analyses_.flow(), values_);
     if (seeds.empty()) return {};
-    for (Position position = 0; position < body_.size(); ++position) isMember_[position] = qualifies(position);
-    excludeAddresses();
-    excludeBrokenChains();
-
+    const std::vector<Position> members = findMembers(seeds);
     boost::disjoint_sets_with_storage<> groups(body_.size());
     boost::unordered_flat_map<std::pair<ValueId, ValueId>, Position> lastWithPair;
-    for (Position position = 0; position < body_.size(); ++position) {
-      if (!isMember_[position]) continue;
+    for (const Position position : members) {
       if (const auto pair = operandPair(function_, values_, position)) {
         const Position partner = std::exchange(lastWithPair.try_emplace(*pair, position).first->second, position);
         if (analyses_.flow().blockOf(partner) == analyses_.flow().blockOf(position)) {
@@ -55,8 +51,7 @@ class RegionFinder {
       if (isMember_[seed]) indexes.try_emplace(groups.find_set(seed), indexes.size());
     }
     std::vector<Region> regions(indexes.size());
-    for (Position position = 0; position < body_.size(); ++position) {
-      if (!isMember_[position]) continue;
+    for (const Position position : members) {
       if (const auto index = indexes.find(groups.find_set(position)); index != indexes.end()) {
         regions[index->second].push_back(position);
       }
@@ -65,6 +60,24 @@ class RegionFinder {
   }
 
  private:
+  // The instructions that may join a region, in the blocks that have a seed.
+  std::vector<Position> findMembers(const std::vector<Position>& seeds) {
+    const ir::ControlFlow& flow = analyses_.flow();
+    std::vector<Position> members;
+    Position next = 0;
+    for (const Position seed : seeds) {
+      const ir::Block& block = flow[flow.blockOf(seed)];
+      for (next = std::max(next, block.begin); next < block.end; ++next) {
+        isMember_[next] = qualifies(next);
+        members.push_back(next);
+      }
+    }
+    excludeAddresses();
+    excludeBrokenChains();
+    std::erase_if(members, [&](Position position) { return !isMember_[position]; });
+    return members;
+  }
+
   [[nodiscard]] Position memberDefining(ValueId id, Position reader) const {
     const ir::Value& value = values_[id];
     const bool isLocal = value.kind == ir::Value::Kind::Definition && value.block == analyses_.flow().blockOf(reader);
@@ -84,8 +97,7 @@ class RegionFinder {
 
   bool qualifies(Position position) {
     const Statement& statement = body_[position];
-    const ir::ControlFlow& flow = analyses_.flow();
-    if (!isLiftable(statement) || !flow[flow.blockOf(position)].isReachable()) return false;
+    if (!isLiftable(statement)) return false;
     // A constant is read as one wherever it is used, and would only tie unrelated sums together.
     if (statement.is(Opcode::Mov) && !statement.isGuarded() && statement.operands.size() == 2 &&
         statement.operands[1].isImmediate()) {

@@ -49,8 +49,8 @@ bool hasRunTimeLength(const PassContext& context, ir::BlockId loop) {
   return false;
 }
 
-// Whether the loop may be unrolled now, and would not have been as it was read. `erased` is sorted.
-bool hasBecomeShort(const PassContext& context, std::span<const Statement> loop, std::span<const ir::Span> erased) {
+// Whether the loop may be unrolled now, and would not have been as it was read.
+bool hasBecomeShort(const PassContext& context, std::span<const Statement> loop) {
   if (loop.front().source.empty() || loop.back().source.empty()) return false;
   LoopWeight now;
   LoopWeight before;
@@ -60,6 +60,7 @@ bool hasBecomeShort(const PassContext& context, std::span<const Statement> loop,
     now.add(statement.mnemonic->text);
     if (!statement.source.empty()) before.add(statement.source.in(context.module.source));
   }
+  const std::vector<ir::Span>& erased = context.function.erased;
   auto span = std::ranges::lower_bound(erased, loop.front().source.end, {}, &ir::Span::begin);
   for (; span != erased.end() && span->begin < loop.back().source.begin; ++span) {
     before.add(span->in(context.module.source));
@@ -71,14 +72,12 @@ bool hasBecomeShort(const PassContext& context, std::span<const Statement> loop,
 
 void keepLoopsRolled(PassContext& context) {
   if (!context.function.changed || !context.target().supports(ir::gates::kNoUnroll)) return;
-  std::vector<ir::Span> erased = context.function.erased;
-  std::ranges::sort(erased, {}, &ir::Span::begin);
   const ir::ControlFlow& flow = context.analyses.flow();
   for (const ir::BlockId id : flow.preorder()) {
     const ir::Block& block = flow[id];
     if (std::ranges::count(block.successors, id) == 0) continue;
     const auto loop = std::span(context.function.body).subspan(block.begin, block.end - block.begin);
-    if (!loop.back().isGuarded() || !hasBecomeShort(context, loop, erased) || !hasRunTimeLength(context, id)) continue;
+    if (!loop.back().isGuarded() || !hasBecomeShort(context, loop) || !hasRunTimeLength(context, id)) continue;
     context.rewriter.insertAfter(block.begin, Statement::noUnroll());
     context.count("loops.kept-rolled");
     context.remark(true, block.begin, "loop marked nounroll, since it was too long for ptxas to unroll before");
