@@ -235,8 +235,14 @@ std::string print(const Module& module) {
 
 std::string print(const Module& module, std::span<const std::string> functions) {
   std::string out;
-  // Pages that stay unused cost nothing, and growing would copy all the others.
-  out.reserve(module.source.size() + (module.source.size() / 2));
+  // Growing would copy it all, and more room than it needs would not fit where the bodies were.
+  constexpr size_t kLongestAlignment = 16;
+  size_t size = module.source.size() + (kLongestAlignment * module.globals.size());
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const Function& function = module.functions[index];
+    if (function.changed) size += functions[index].size() - (function.source.end - function.source.begin);
+  }
+  out.reserve(size);
   Splicer splicer(module, 0, out);
   auto global = module.globals.begin();
   const auto printGlobalsUpTo = [&](size_t offset) {
