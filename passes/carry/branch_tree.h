@@ -1,6 +1,7 @@
 // The blocks below a branch that could as well run before it, and what they leave behind.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "passes/pass.h"

@@ -117,9 +117,8 @@ class Estimator {
       const Statement& statement = code_.statements[index];
       if (notes_[index].demand == 0) continue;
       for (const Operand& operand : statement.operands) {
-        if (operand.isRegister() && !operand.written && readsLeft[operand.id] > 0 && --readsLeft[operand.id] == 0) {
-          --live;
-        }
+        if (!operand.isRegister() || operand.written || readsLeft[operand.id] == 0) continue;
+        if (--readsLeft[operand.id] == 0) --live;
       }
       if (!isFlagAsWord(&statement) || registers_[statement.operands[0].id].isReadAsNumber) continue;
       if (live == kFlagsInPredicates) {

@@ -18,8 +18,7 @@ namespace {
 
 struct Measured {
   [[nodiscard]] bool gotWorse() const {
-    return isWorse(before.instructions, after.instructions) ||
-           (before.spillBytes == 0 && after.spillBytes != 0);
+    return isWorse(before.instructions, after.instructions) || (before.spillBytes == 0 && after.spillBytes != 0);
   }
 
   std::string name;
