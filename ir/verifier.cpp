@@ -62,7 +62,8 @@ std::string dataFlowFault(const Function& function) {
       if (statement.source.empty() && values.carryIn(position) == Values::kUndefined) {
         return describe(function, position, "nothing sets the carry flag before it");
       }
-      for (size_t index = 0; index < statement.operands.size(); ++index) {
+      // Like the join of two paths, a select may have an arm that was never written.
+      for (size_t index = statement.is(Opcode::Selp) ? 3 : 0; index < statement.operands.size(); ++index) {
         const Operand& operand = statement.operands[index];
         if (operand.isRegister() && !operand.written && function.registers[operand.id].name.empty() &&
             values.operand(position, index) == Values::kUndefined) {

@@ -233,7 +233,9 @@ class Estimator {
   Cost movesOfExtensions(const Statement& addition) {
     Cost total;
     for (const Operand& operand : addition.operands) {
-      const bool isWord = !operand.written && sourceOf(operand) != nullptr && isZeroWord(operand, 1);
+      // A pack is left out: new code has such packs, and is estimated without `contents_`. It must not beat itself.
+      const Statement* source = operand.written ? nullptr : sourceOf(operand);
+      const bool isWord = source != nullptr && !source->is(Opcode::Mov) && isZeroWord(operand, 1);
       if (!isWord || !is64Bit(addition) || !addsInPairs(arch_)) continue;
       if (!std::exchange(registers_[operand.id].isInPair, true)) total += kMove;
     }

@@ -26,4 +26,13 @@ TEST_CASE("no pass is blamed for a fault of the input") {
         doctest::Contains("%r0, %r1, %f;"));
 }
 
+TEST_CASE("a select may read a new register that only one path wrote") {
+  // `spaces` gives the arm a register of its own, and `carry-branches` then flattens the arm.
+  const std::string text = kernelWith(
+      ".local .align 8 .b8 depot[8]; .reg .b64 %a, %b, %local, %generic; ld.global.u64 %a, [%out]; add.s64 %b, %a, %a;"
+      "setp.lt.u64 %p1, %b, %a; mov.u64 %local, depot; @%p1 bra JOIN; cvta.local.u64 %generic, %local;"
+      "JOIN: st.b64 [%generic], %b;");
+  CHECK(driver::optimize(text, {.verifyEach = true}).counts()["carry.branches"] == 1);
+}
+
 }  // namespace ptxopt::tests
