@@ -9,6 +9,17 @@ using ir::Operand;
 using ir::Position;
 using ir::Statement;
 
+std::string moveOf(unsigned width) {
+  return width == 8 ? "cvt.u8.u8" : "mov." + std::string(ir::nameOf(ir::untypedOfWidth(width)));
+}
+
+Statement Rewriter::makeBranch(Operand condition, Operand label, bool isNegated) const {
+  Statement branch = make("bra", {label});
+  branch.guard = condition.id;
+  branch.guardNegated = isNegated;
+  return branch;
+}
+
 Statement Rewriter::make(const ir::Mnemonic& mnemonic, Operand result, std::initializer_list<ir::Slot> sources) {
   boost::container::small_vector<ir::Slot, 5> slots{result};
   slots.insert(slots.end(), sources);
@@ -34,8 +45,7 @@ void Rewriter::recompute(Position position, std::string_view mnemonic, std::init
   Statement statement = make(module_.mnemonics[mnemonic], result, sources);
   const ir::Type type = function_.typeOf(result.id);
   if (!statement.accepts(statement.operands[0], type)) {
-    const std::string mov = "mov.b" + std::to_string(ir::bitWidth(type));
-    statement = make(mov, {result, compute(position, mnemonic, sources)});
+    statement = make(moveOf(ir::bitWidth(type)), {result, compute(position, mnemonic, sources)});
   }
   statement.guard = old.guard;
   statement.guardNegated = old.guardNegated;
@@ -57,11 +67,10 @@ Operand Rewriter::use(ir::ValueId value, Position position) {
 Operand Rewriter::snapshot(ir::ValueId value) {
   const ir::Value& source = analyses_.values()[value];
   const ir::Type type = function_.typeOf(source.reg);
-  const ir::Type untyped = ir::untypedOfWidth(ir::bitWidth(type));
   const auto [copy, isNew] = copies_.try_emplace(value);
   if (isNew) {
     copy->second = temporary(ir::bitWidth(type));
-    const std::string mov = ir::bitWidth(type) == 8 ? "cvt.u8.u8" : "mov." + std::string(ir::nameOf(untyped));
+    const std::string mov = moveOf(ir::bitWidth(type));
     // A phi's position is that of its block's label, and a pinned value's that of its reader.
     const bool isBefore = source.kind == ir::Value::Kind::Pinned;
     insert(source.position + (isBefore ? 0 : 1), Place::Copy, make(mov, {copy->second, Operand::reg(source.reg)}));

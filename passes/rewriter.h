@@ -11,6 +11,9 @@ namespace ptxopt::passes {
 
 using ir::Term;
 
+// The mnemonic that copies a register of that width. There is no mov for 8 bits.
+std::string moveOf(unsigned width);
+
 class Rewriter {
  public:
   Rewriter(ir::Module& module, ir::Function& function, ir::Analyses& analyses)
@@ -20,6 +23,8 @@ class Rewriter {
   [[nodiscard]] ir::Statement make(std::string_view mnemonic, std::initializer_list<ir::Slot> slots) const {
     return ir::Statement::instruction(module_.mnemonics[mnemonic], slots);
   }
+  // `@condition bra label`
+  [[nodiscard]] ir::Statement makeBranch(ir::Operand condition, ir::Operand label, bool isNegated = false) const;
   // Inserts `mnemonic t, sources...` before the position and returns t, a new register.
   ir::Operand compute(ir::Position position, std::string_view mnemonic, std::initializer_list<ir::Slot> sources);
   // Inserts `mov.b64 {lo, hi}, whole`, or its like for 32 bits, and returns the halves.

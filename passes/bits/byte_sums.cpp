@@ -108,7 +108,7 @@ class ByteSumSelection {
 
  private:
   [[nodiscard]] unsigned widthOf(Position sum) const { return ir::bitWidth(body_[sum].mnemonic->slotType(0)); }
-  [[nodiscard]] std::string moveFor(Position sum) const { return fmt::format("mov.b{}", widthOf(sum)); }
+  [[nodiscard]] std::string moveFor(Position sum) const { return moveOf(widthOf(sum)); }
 
   [[nodiscard]] bool isPartialSum(Position position, Position root) const {
     const ir::ControlFlow& flow = context_.analyses.flow();

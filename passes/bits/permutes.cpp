@@ -238,7 +238,7 @@ class PermuteSelection {
       std::vector<Operand> words;
       for (const Gatherer::Step step : steps) words.push_back(gatherer.emit(step, position));
       const unsigned width = 8 * bytes_.sizeOf(id);
-      const std::string mov = fmt::format("mov.b{}", width);
+      const std::string mov = moveOf(width);
       Operand value = width == 16 ? resize(rewriter, position, words[0], 32, 16, false) : words[0];
       if (width == 64 || results.size() > 1) {
         value = rewriter.compute(position, mov, {width == 64 ? ir::Slot::vector(words) : value});

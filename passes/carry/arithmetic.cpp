@@ -61,10 +61,11 @@ Number Arithmetic::multiply(const Number& a, const Number& b, size_t words) {
       }
     }
   }
+  const size_t length = lengthOf(a) + lengthOf(b);
   Number result;
   for (size_t index = 0; index < words; ++index) {
     // The whole product fits, whatever intervals make of its top column.
-    if (index + 1 >= lengthOf(a) + lengthOf(b)) {
+    if (index + 1 >= length) {
       columns[index].range = columns[index].range & Range{0, algebra_.allOnes()};
     }
     auto [digit, carry] = algebra_.split(std::move(columns[index]));

@@ -78,13 +78,9 @@ class Bounds {
  public:
   void assume(const ir::Term& condition, bool holds, unsigned depth = 0) {
     if (depth == kMaxLogicDepth) return;
-    if (condition.is(Opcode::Not) && !condition.definition()->operands[1].negated) {
-      assume(condition[0], !holds, depth + 1);
-    }
+    if (condition.is(Opcode::Not)) assume(condition[0], !holds, depth + 1);
     if (condition.is(holds ? Opcode::And : Opcode::Or)) {
-      for (const size_t side : {0U, 1U}) {
-        if (!condition.definition()->operands[side + 1].negated) assume(condition[side], holds, depth + 1);
-      }
+      for (const size_t side : {0U, 1U}) assume(condition[side], holds, depth + 1);
     }
     if (condition.is(Opcode::Setp) && condition.definition()->operands.size() == 3) assumeComparison(condition, holds);
   }

@@ -136,17 +136,19 @@ class Flattener {
     std::vector<BlockId> exits = tree_.exits(flow_);
     if (fallsInto(tree_, exits.front())) std::ranges::reverse(exits);
     const auto goesToFirst = [&](const Edge& edge) { return Operand::immediate(edge.second == exits.front() ? 1 : 0); };
-    const std::optional<Operand> takesFirst =
-        exits.size() == 2 ? copyOf(merged(tree_.head, 1, goesToFirst), 1) : std::nullopt;
+    std::optional<Operand> takesFirst = exits.size() == 2 ? merged(tree_.head, 1, goesToFirst) : std::nullopt;
+    // A result may overwrite the predicate.
+    if (takesFirst) takesFirst = rewriter_.compute(branch_, "mov.pred", {*takesFirst});
     writeResults(results);
-    if (takesFirst) jump(exits.front(), takesFirst->id);
-    if (!fallsInto(tree_, exits.back())) jump(exits.back(), kNone);
+    if (takesFirst) rewriter_.insertBefore(branch_, rewriter_.makeBranch(*takesFirst, labelOf(exits.front())));
+    if (!fallsInto(tree_, exits.back())) {
+      rewriter_.insertBefore(branch_, rewriter_.make("bra.uni", {labelOf(exits.back())}));
+    }
     rewriter_.erase(branch_);
   }
 
  private:
   [[nodiscard]] unsigned widthOf(ir::RegisterId reg) const { return ir::bitWidth(context_.function.typeOf(reg)); }
-  static std::string moveOf(unsigned width) { return fmt::format("mov.{}", ir::nameOf(ir::untypedOfWidth(width))); }
 
   // What holds the register's value before the branch, once the tree's instructions have run there.
   [[nodiscard]] Operand holder(ir::ValueId value, ir::RegisterId reg) const {
@@ -164,10 +166,6 @@ class Flattener {
       operand.id = holder(value, operand.id).id;
     }
     rewriter_.insertBefore(branch_, std::move(statement));
-  }
-
-  std::optional<Operand> copyOf(std::optional<Operand> source, unsigned width) {
-    return source ? std::optional(rewriter_.compute(branch_, moveOf(width), {*source})) : std::nullopt;
   }
 
   Operand selectBit(Operand condition, Operand ifTrue, Operand ifFalse) {
@@ -217,14 +215,12 @@ class Flattener {
     for (Statement& write : writes) rewriter_.insertBefore(branch_, std::move(write));
   }
 
-  void jump(BlockId target, ir::RegisterId guard) {
+  Operand labelOf(BlockId target) {
     const Position start = flow_[target].begin;
     const bool hasLabel = body_[start].kind == Statement::Kind::Label;
     const ir::SymbolId label = hasLabel ? body_[start].operands[0].id : context_.function.addLabel();
     if (!hasLabel) rewriter_.insertAfter(start - 1, Statement::label(label));
-    Statement jump = rewriter_.make(guard == kNone ? "bra.uni" : "bra", {Operand::symbol(label)});
-    jump.guard = guard;
-    rewriter_.insertBefore(branch_, std::move(jump));
+    return Operand::symbol(label);
   }
 
   PassContext& context_;

@@ -151,8 +151,7 @@ class CarryPass {
       const Operand copy = isReadInPlace(input.value) ? source : rewriter.temporary(width);
       registers[input.reg] = copy.id;
       if (copy.id == source.id) continue;
-      rewriter.insertBefore(
-          input.firstUse, rewriter.make(fmt::format("mov.{}", ir::nameOf(ir::untypedOfWidth(width))), {copy, source}));
+      rewriter.insertBefore(input.firstUse, rewriter.make(moveOf(width), {copy, source}));
     }
     for (size_t index = 0; index < lowered.outputs.size(); ++index) {
       registers[lowered.outputs[index]] = values_[extracted.outputs[index].value].reg;

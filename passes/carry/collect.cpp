@@ -269,8 +269,7 @@ class Collector {
   [[nodiscard]] Range rangeOfTerms(const Node& column) const {
     const auto rangeOf = [&](const Ref& ref) {
       const Node& node = netlist_.nodes[ref.node];
-      const Integer ones = node.isBit ? 1 : kWordMax;
-      return ref.inverted ? Range{ones - node.range.max, ones - node.range.min} : node.range;
+      return ref.inverted ? node.rangeOfComplement() : node.range;
     };
     Range range{column.constant, column.constant};
     for (const Addend& addend : column.addends) {

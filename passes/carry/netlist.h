@@ -46,6 +46,9 @@ struct Node {
     }
   }
 
+  [[nodiscard]] int64_t allOnes() const { return isBit ? 1 : kWordMax; }
+  [[nodiscard]] Range rangeOfComplement() const { return {allOnes() - range.max, allOnes() - range.min}; }
+
   Kind kind = Kind::Column;
   bool isBit = false;
   Range range;

@@ -33,7 +33,6 @@ class Shaper {
 
  private:
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
-  [[nodiscard]] static int64_t allOnes(const Node& node) { return node.isBit ? 1 : kBase - 1; }
 
   // The new node is ordered just before or after `neighbour`.
   NodeId addBeside(NodeId neighbour, int side, Node node) {
@@ -159,7 +158,7 @@ class Shaper {
     node.constant = (node.isBit ? 1 : -1) - node.constant;
     for (Link& link : node.links) link.coefficient = -link.coefficient;
     for (Addend& addend : node.addends) addend.coefficient = -addend.coefficient;
-    node.range = node.range.times(-1) + Range{allOnes(node), allOnes(node)};
+    node.range = node.rangeOfComplement();
     node.carryRange = node.carryRange.times(-1) + Range{-1, -1};
   }
 
@@ -292,7 +291,7 @@ class Shaper {
 
   // x = (B - 1) - ~x
   void complement(Node& column, Addend& addend) const {
-    column.constant += addend.coefficient * allOnes(nodes_[addend.a.node]);
+    column.constant += addend.coefficient * nodes_[addend.a.node].allOnes();
     addend.coefficient = -addend.coefficient;
     addend.a.inverted = !addend.a.inverted;
   }

@@ -220,10 +220,7 @@ class LoopWidener {
   }
 
   void branch(Operand condition, Operand target, bool isNegated = false) {
-    Statement jump = rewriter_.make("bra", {target});
-    jump.guard = condition.id;
-    jump.guardNegated = isNegated;
-    rewriter_.insertBefore(at_, std::move(jump));
+    rewriter_.insertBefore(at_, rewriter_.makeBranch(condition, target, isNegated));
   }
 
   void advance(ir::RegisterId id, int64_t amount) {
@@ -272,7 +269,7 @@ class LoopWidener {
   // Moves the addresses on by as much as it has done.
   void emitWideLoop(int64_t offset, uint64_t trips) {
     for (Side& side : sides_) {
-      const std::string mov = fmt::format("mov.b{}", widthOf(side.address));
+      const std::string mov = moveOf(widthOf(side.address));
       side.address.id = rewriter_.compute(at_, mov, {Operand::reg(side.address.id)}).id;
     }
     const Operand left = rewriter_.compute(at_, "mov.b32", {Operand::immediate(trips)});

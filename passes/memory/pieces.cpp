@@ -62,7 +62,7 @@ void extractPiece(PassContext& context, const Piece& piece, std::span<const Oper
     value = extractBytes(rewriter, piece.position, value, byte, piece.size, isSigned);
   }
   value = resize(rewriter, piece.position, value, width, targetWidth, isSigned);
-  const std::string mov = targetWidth == 8 ? "cvt.u8.u8" : fmt::format("mov.b{}", targetWidth);
+  const std::string mov = moveOf(targetWidth);
   rewriter.insertBefore(piece.position, rewriter.make(mov, {target, value}));
 }
 
